@@ -1,0 +1,47 @@
+# make              reproduce the papers (make scale=smoke, make scale=full)
+# make test         run the tests
+# make lint         ruff, mypy and import-linter
+# make benchmark    measure speed against the peers
+PYTHON ?= python3
+scale ?= default
+
+UV := $(if $(shell command -v uv),uv,.tools/bin/uv)
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: reproduce figures test lint benchmark setup lock
+
+reproduce: $(READY)
+	$(BIN)/snakemake --config scale=$(scale)
+
+figures: $(READY)
+	$(BIN)/snakemake figures --config scale=$(scale)
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: $(READY)
+	$(UV) pip install --quiet --python $(BIN)/python --constraints requirements.lock --group benchmarks
+	$(BIN)/python -m benchmarks $(rows)
+
+setup: $(READY)
+
+lock: | $(filter .tools/%,$(UV))
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		pyproject.toml --group dev --output-file requirements.lock
+
+$(READY): pyproject.toml requirements.lock | $(filter .tools/%,$(UV))
+	$(UV) venv --quiet --allow-existing .venv
+	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --requirements requirements.lock --editable .
+	touch $@
+
+# Some systems ship Python without venv's pip, and others without pip.
+.tools/bin/uv:
+	($(PYTHON) -m venv .tools && .tools/bin/python -m pip install --quiet uv) \
+		|| $(PYTHON) -m pip install --quiet --upgrade --target .tools uv
