@@ -1,0 +1,72 @@
+"""Text as people really save it, and writes that never leave half a file."""
+
+import codecs
+import gzip
+import os
+import uuid
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from perturbmax.model._errors import InvalidInputError, TooLargeError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+MAX_TEXT_BYTES = 2**29
+_GZIP_MAGIC = b"\x1f\x8b"
+_READ_BYTES = 2**22
+
+
+def read_text(path: PathLike) -> str:
+    """The text of a plain or gzipped file, in UTF-8, UTF-16 or Windows-1252, with "\\n" line ends."""
+    data = _read_bytes(path)
+    try:
+        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            text = data.decode("utf-16")
+        else:
+            text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise InvalidInputError(f"{path}: this is not a text file (it holds NUL bytes)")
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+
+
+def _read_bytes(path: PathLike) -> bytearray:
+    data = bytearray()
+    with open(path, "rb") as file:
+        stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file
+        try:
+            while piece := stream.read(_READ_BYTES):
+                data += piece
+                if len(data) > MAX_TEXT_BYTES:
+                    raise TooLargeError(f"{path}: holds more than the limit of {MAX_TEXT_BYTES >> 20} MiB of text")
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise InvalidInputError(f"{path}: the gzip data is truncated or damaged ({error})") from None
+    return data
+
+
+@contextmanager
+def atomic_writer(path: PathLike) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is complete. On any failure `path` is untouched."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with open(draft, "xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with atomic_writer(path) as file:
+        file.write(text.encode())

@@ -1,0 +1,118 @@
+"""Checks at the public boundary. The private core trusts what has passed them."""
+
+import math
+import numbers
+from collections.abc import Collection
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from perturbmax.model._errors import InvalidInputError
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[Any]
+RandomSource: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
+
+# Sums over any model that fits in memory then stay finite.
+LARGEST_SCORE = 1e290
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    array.flags.writeable = False
+    return array
+
+
+def as_floats(values: ArrayLike, name: str) -> Floats:
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "biufO":
+            raise TypeError
+        return array.astype(np.float64, copy=False)
+    except (TypeError, ValueError):
+        raise InvalidInputError(f"{name} must be a rectangular array of real numbers") from None
+
+
+def first_index(mask: NDArray[np.bool_]) -> tuple[int, ...]:
+    return tuple(int(axis) for axis in np.unravel_index(np.argmax(mask), mask.shape))
+
+
+def find_bad_score(scores: Floats) -> tuple[int, ...] | None:
+    """The index of the first entry that is neither -inf nor a number of usable size."""
+    if scores.size == 0 or (scores.max() <= LARGEST_SCORE and scores.min() >= -LARGEST_SCORE):
+        return None
+    bad = ~((np.abs(scores) <= LARGEST_SCORE) | (scores == -np.inf))
+    return first_index(bad) if bad.any() else None
+
+
+def bad_score_error(place: str, score: float) -> InvalidInputError:
+    shown = "NaN" if math.isnan(score) else f"{score:g}"
+    return InvalidInputError(
+        f"{place} is {shown}; a score is a number within +-{LARGEST_SCORE:g}, or -inf to forbid a state"
+    )
+
+
+def as_scores(values: ArrayLike, name: str) -> Floats:
+    """Read-only scores that no caller can change. A read-only array that owns its data is not copied."""
+    array = as_floats(values, name)
+    if (index := find_bad_score(array)) is not None:
+        raise bad_score_error(f"{name}{list(index)}", array[index])
+    if array.flags.writeable or not array.flags.owndata or not array.flags.c_contiguous:
+        array = array.copy()
+    return frozen(array)
+
+
+def as_integers(values: ArrayLike, name: str) -> Integers:
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InvalidInputError(f"{name} must be a rectangular array of whole numbers") from None
+    if array.dtype.kind in "iu":
+        return array
+    if array.dtype.kind == "b":
+        return array.astype(np.int8)
+    if array.dtype.kind == "f" and np.all((np.abs(array) < 2**53) & (array == np.floor(array))):
+        return array.astype(np.int64)
+    raise InvalidInputError(f"{name} must be whole numbers")
+
+
+def check_shape(array: NDArray[Any], expected: tuple[int, ...], name: str) -> None:
+    if array.shape != expected:
+        raise InvalidInputError(f"{name} must have shape {expected}, not {array.shape}")
+
+
+def as_count(value: object, name: str, *, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise InvalidInputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+def as_positive(value: object, name: str, *, or_zero: bool = False) -> float:
+    if isinstance(value, numbers.Real) and (0 < float(value) < math.inf or (or_zero and value == 0)):
+        return float(value)
+    wanted = "zero or a positive number" if or_zero else "a positive number"
+    raise InvalidInputError(f"{name} must be {wanted}, not {value!r}")
+
+
+def as_probability(value: object, name: str) -> float:
+    if isinstance(value, numbers.Real) and 0 < float(value) < 1:
+        return float(value)
+    raise InvalidInputError(f"{name} must lie strictly between 0 and 1, not {value!r}")
+
+
+def check_choice(value: object, choices: Collection[str], name: str) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InvalidInputError(f"{name} must be one of {', '.join(choices)}; not {value!r}")
+
+
+def as_generator(rng: RandomSource) -> "np.random.Generator":
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InvalidInputError(f"rng must be a seed of at least 0 or a numpy.random.Generator, not {rng!r}") from None
+
+
+def label_dtype(states: int) -> np.dtype[Any]:
+    """The smallest integer type for labels below `states`; signed if possible, so `2 * y - 1` works."""
+    candidates = (np.int8, np.uint8, np.int16, np.uint16, np.int32, np.int64)
+    return next(np.dtype(kind) for kind in candidates if states - 1 <= np.iinfo(kind).max)

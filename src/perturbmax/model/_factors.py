@@ -1,0 +1,99 @@
+"""Factors of one table shape, stacked so that no code needs a Python object for each."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from perturbmax.model._checks import (
+    Floats,
+    Integers,
+    as_floats,
+    as_integers,
+    bad_score_error,
+    find_bad_score,
+    first_index,
+    frozen,
+)
+from perturbmax.model._errors import InvalidInputError
+
+Factor: TypeAlias = tuple[tuple[int, ...], Floats]
+
+
+class FactorGroup(NamedTuple):
+    scopes: Integers  # (count, arity)
+    tables: Floats  # (count, *cardinalities)
+    positions: Integers  # (count,): each factor's place in the model's list
+
+    @property
+    def arity(self) -> int:
+        return int(self.scopes.shape[1])
+
+    def factors(self) -> Iterator[Factor]:
+        for row, scope in enumerate(self.scopes.tolist()):
+            yield tuple(scope), self.tables[row, ...]
+
+    def take(self, rows: Integers) -> "FactorGroup":
+        return FactorGroup(self.scopes[rows], self.tables[rows], self.positions[rows])
+
+
+def split_by_row(keys: Integers) -> Iterator[tuple[list[int], Integers]]:
+    """Each distinct row of `keys`, with the numbers of the rows that equal it."""
+    if len(keys) == 0:
+        return
+    if (keys == keys[0]).all():
+        yield keys[0].tolist(), np.arange(len(keys))
+        return
+    order = np.lexsort(keys.T)
+    changes = np.flatnonzero((keys[order[1:]] != keys[order[:-1]]).any(axis=1)) + 1
+    for rows in np.split(order, changes):
+        yield keys[rows[0]].tolist(), rows
+
+
+def stack_factors(factors: Iterable[tuple[ArrayLike, ArrayLike]]) -> list[FactorGroup]:
+    by_shape = defaultdict(list)
+    for position, factor in enumerate(factors):
+        try:
+            scope, table = factor
+        except (TypeError, ValueError):
+            raise InvalidInputError(f"factor {position} must be a (scope, table) pair") from None
+        variables = as_integers(scope, f"the scope of factor {position}").reshape(-1)
+        scores = as_floats(table, f"the table of factor {position}")
+        by_shape[len(variables), scores.shape].append((variables, scores, position))
+    return [FactorGroup(*map(np.array, zip(*members, strict=True))) for members in by_shape.values()]
+
+
+def check_group(group: FactorGroup, cardinalities: Integers) -> None:
+    missing = (group.scopes < 0) | (group.scopes >= len(cardinalities))
+    if missing.any():
+        row, axis = first_index(missing)
+        raise InvalidInputError(
+            f"factor {group.positions[row]} names variable {group.scopes[row, axis]}; "
+            f"there are only {len(cardinalities)}, numbered from 0"
+        )
+    shape = group.tables.shape[1:]
+    for expected, rows in split_by_row(cardinalities[group.scopes]):
+        if tuple(expected) != shape:
+            raise InvalidInputError(
+                f"the table of factor {group.positions[rows[0]]} must have shape {tuple(expected)}, not {shape}"
+            )
+    if (index := find_bad_score(group.tables)) is not None:
+        place = f"entry {list(index[1:])} of factor {group.positions[index[0]]}"
+        raise bad_score_error(place, group.tables[index])
+
+
+def without_repeats(group: FactorGroup) -> Iterator[FactorGroup]:
+    """A scope that names a variable twice can only ever read its table's diagonal, so keep just that."""
+    first_axis = np.tile(np.arange(group.arity), (len(group.scopes), 1))
+    for axis in reversed(range(group.arity)):
+        first_axis[group.scopes == group.scopes[:, [axis]]] = axis
+    for pattern, rows in split_by_row(first_axis):
+        scopes, tables, positions = group if len(rows) == len(group.scopes) else group.take(rows)
+        kept = sorted(set(pattern))
+        if len(kept) < group.arity:
+            scopes = scopes[:, kept]
+            operands: Any = (tables, [group.arity, *pattern], [group.arity, *kept])
+            tables = np.einsum(*operands)
+        yield FactorGroup(frozen(scopes.astype(np.int64)), frozen(tables), positions)

@@ -1,0 +1,40 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=int(os.environ.get("PERTURBMAX_EXAMPLES", "150")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data sets, which the project may not ship."""
+    if not os.environ.get("PERTURBMAX_DATA"):
+        pytest.skip("set PERTURBMAX_DATA to the folder that holds data/uai, data/photos and data/multilabel")
+    folder = Path(os.environ["PERTURBMAX_DATA"]).resolve() / "data"
+    assert folder.is_dir(), f"PERTURBMAX_DATA is set, but {folder} is missing"
+    return folder
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process, and return its status, standard output and standard error."""
+    from perturbmax.cli import main
+
+    def run(*words):
+        try:
+            status = main([str(word) for word in words])
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capsys.readouterr()
+
+    return run

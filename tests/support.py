@@ -1,0 +1,103 @@
+"""Independent answers and random models, shared by the tests."""
+
+import itertools
+import json
+from pathlib import Path
+
+import numpy as np
+from hypothesis import strategies as st
+from scipy import special, stats
+
+import perturbmax as pm
+
+ROOT = Path(__file__).parents[1]
+CASES = ROOT / "tests" / "fixtures" / "cases"
+EXPECTED = json.loads((CASES / "expected.json").read_text())
+
+# Each statistical assertion fails a correct program with at most this probability.
+FALSE_ALARM = 1e-4
+
+
+def sigmas(comparisons=1):
+    return stats.norm.isf(FALSE_ALARM / (2 * comparisons))
+
+
+class BruteForce:
+    """Every labelling, scored straight from (scope, table) pairs."""
+
+    def __init__(self, cardinalities, factors):
+        self.cardinalities = tuple(int(states) for states in cardinalities)
+        self.labels = np.array(list(itertools.product(*map(range, self.cardinalities))))
+        self.scores = np.zeros(len(self.labels))
+        for scope, table in factors:
+            self.scores += np.asarray(table, float)[tuple(self.labels[:, variable] for variable in scope)]
+        self.feasible = self.scores.max() > -np.inf
+        if self.feasible:
+            self.log_z = special.logsumexp(self.scores)
+            self.probabilities = special.softmax(self.scores)
+            self.entropy = special.entr(self.probabilities).sum()
+            width = max(self.cardinalities)
+            self.marginals = np.array([np.bincount(column, self.probabilities, width) for column in self.labels.T])
+
+    @classmethod
+    def of(cls, model):
+        return cls(model.cardinalities, model.factors)
+
+    def index(self, labels):
+        return np.ravel_multi_index(np.reshape(labels, (-1, len(self.cardinalities))).T, self.cardinalities)
+
+    def perturbed(self, noise):
+        """The perturbed score of every labelling, for noise of shape (size, n, k)."""
+        return self.scores + noise[:, np.arange(len(self.cardinalities)), self.labels].sum(axis=-1)
+
+    def p_value(self, labels, probabilities=None):
+        """Pearson's test, with the rare labellings pooled. A forbidden labelling gives 0."""
+        probabilities = self.probabilities if probabilities is None else probabilities
+        counts = np.bincount(self.index(labels), minlength=len(probabilities))
+        if counts[self.scores == -np.inf].any():
+            return 0.0
+        expected = probabilities * counts.sum()
+        order = np.argsort(expected)
+        pooled = max(np.sum(expected < 10), np.searchsorted(np.cumsum(expected[order]), 10) + 1)
+        bins = [np.append(values[order[pooled:]], values[order[:pooled]].sum()) for values in (counts, expected)]
+        return stats.chisquare(*bins).pvalue if len(bins[0]) > 1 else 1.0
+
+
+def random_factors(rng, *, variables=6, states=3, arity=3, count=8, zeros=0.0, scale=1.0):
+    cardinalities = rng.integers(1, states + 1, variables)
+    factors = []
+    for _ in range(count):
+        scope = tuple(rng.integers(variables, size=rng.integers(arity + 1)).tolist())
+        table = np.asarray(scale * rng.normal(size=cardinalities[list(scope)]))
+        factors.append((scope, np.where(rng.random(table.shape) < zeros * bool(scope), -np.inf, table)))
+    return cardinalities, factors
+
+
+generators = st.integers(0, 2**32).map(np.random.default_rng)
+
+# Any arity, with empty, unsorted and repeated scopes, one-state and isolated variables, and hard zeros.
+factor_lists = st.builds(
+    random_factors,
+    generators,
+    variables=st.integers(1, 7),
+    states=st.integers(2, 4),
+    arity=st.integers(2, 4),
+    count=st.integers(0, 14),
+    zeros=st.sampled_from([0.0, 0.0, 0.1, 0.3]),
+    scale=st.sampled_from([1e-6, 1.0, 3.0, 100.0, 2000.0]),
+)
+
+
+@st.composite
+def submodular_models(draw):
+    """Binary models with asymmetric tables, parallel edges, implications and forbidden labels."""
+    rng, count = draw(generators), draw(st.integers(2, 8))
+    hard = draw(st.sampled_from([0.0, 0.15]))
+    factors = []
+    for variable in range(count):
+        factors.append(((variable,), np.where(rng.random(2) < hard / 2, -np.inf, rng.normal(size=2))))
+    for _ in range(draw(st.integers(0, 14))):
+        table = rng.normal(size=(2, 1)) + rng.normal(size=(1, 2)) + np.diag(rng.exponential(size=2))
+        table[~np.eye(2, dtype=bool) & (rng.random((2, 2)) < hard)] = -np.inf
+        factors.append((tuple(rng.choice(count, 2, replace=False).tolist()), table))
+    return pm.Model([2] * count, factors)
