@@ -1,0 +1,1 @@
+"""Exact inference by variable elimination. Private: the verbs reach it with `method="exact"`."""
