@@ -1,0 +1,89 @@
+"""Gumbel and logistic noise, as a pure function of a key and a position.
+
+Draw number i of a key is the i-th output of SplitMix64 (Steele et al. 2014), put through the exact
+inverse distribution function. So any thread, and any solver, can draw any part of a stream by itself.
+Uniforms have 52 bits, which gives logistic tails out to 36.7, as NumPy's have.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from perturbmax._kernels.jit import inline, kernel
+from perturbmax._kernels.simd import Lanes, lane_numbers, multiply_add, pointer, reinterpret, store
+
+LANES = 16
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_MIX_FIRST = np.uint64(0xBF58476D1CE4E5B9)
+_MIX_SECOND = np.uint64(0x94D049BB133111EB)
+_MANTISSA_BITS = 52
+_BITS_OF_ONE = np.uint64(0x3FF << _MANTISSA_BITS)
+_BITS_OF_TWO_TO_52 = np.uint64(0x433 << _MANTISSA_BITS)
+_JUST_BELOW_ONE = 1.0 - 2.0**-53
+_EXPONENT_BIAS = 1024
+_BIAS_BITS = np.uint64(_EXPONENT_BIAS << _MANTISSA_BITS)
+_ROUNDING_BITS = np.uint64(1 << (_MANTISSA_BITS - 1))
+_LN2 = math.log(2)
+# 2 atanh(s) / s as a series in s^2, highest power first. For |s| < 0.21 the next term is below 1e-16.
+_ATANH_SERIES = tuple(2.0 / (2 * power + 1) for power in reversed(range(11)))
+
+
+@inline
+def positions(key: Any, first: int, stride: int) -> Lanes:
+    """The generator's states for the draws first, first + stride, and so on."""
+    return lane_numbers(LANES) * (np.uint64(stride) * _GOLDEN) + (key + np.uint64(first + 1) * _GOLDEN)
+
+
+@inline
+def skip(states: Lanes, draws: int) -> Lanes:
+    return states + np.uint64(draws) * _GOLDEN
+
+
+@inline
+def uniform(states: Lanes) -> Lanes:
+    """Odd multiples of 2^-53: never 0 or 1, and 1 - u is exact."""
+    mixed = (states ^ (states >> 30)) * _MIX_FIRST
+    mixed = (mixed ^ (mixed >> 27)) * _MIX_SECOND
+    mixed = mixed ^ (mixed >> 31)
+    return reinterpret((mixed >> (64 - _MANTISSA_BITS)) | _BITS_OF_ONE, np.float64) - _JUST_BELOW_ONE
+
+
+@inline
+def log_ratio(top: Lanes, bottom: Lanes) -> Lanes:
+    """ln(top / bottom) with a single division. The bit patterns' difference is nearly its base-2 log."""
+    bottom_bits = reinterpret(bottom, np.uint64)
+    biased = (reinterpret(top, np.uint64) - bottom_bits + (_BIAS_BITS + _ROUNDING_BITS)) >> _MANTISSA_BITS
+    scaled = reinterpret(bottom_bits + (biased << _MANTISSA_BITS) - _BIAS_BITS, np.float64)
+    exponent = reinterpret(biased | _BITS_OF_TWO_TO_52, np.float64) - (2.0**_MANTISSA_BITS + _EXPONENT_BIAS)
+    ratio = (top - scaled) / (top + scaled)
+    square = ratio * ratio
+    series = multiply_add(square, _ATANH_SERIES[0], _ATANH_SERIES[1])
+    for power in range(2, len(_ATANH_SERIES)):
+        series = multiply_add(series, square, _ATANH_SERIES[power])
+    return multiply_add(series, ratio, exponent * _LN2)
+
+
+@inline
+def logistic(states: Lanes) -> Lanes:
+    draw = uniform(states)
+    return log_ratio(draw, 1.0 - draw)
+
+
+@inline
+def gumbel(states: Lanes) -> Lanes:
+    """With mean zero."""
+    draw = uniform(states)
+    one = multiply_add(draw, 0.0, 1.0)
+    return log_ratio(one, log_ratio(one, draw)) - np.euler_gamma
+
+
+@kernel
+def fill(key: Any, first: int, is_logistic: bool, out: Any) -> None:
+    """Write the draws from number `first` on into `out`, whose length is a multiple of LANES."""
+    target = pointer(out)
+    states = positions(key, first, 1)
+    for start in range(0, len(out), LANES):
+        store(target, start, logistic(states) if is_logistic else gumbel(states))
+        states = skip(states, LANES)

@@ -1,0 +1,195 @@
+"""Explicit vectors for Numba.
+
+LLVM will not vectorise our short, indirectly addressed loops by itself. A `Vector` is an LLVM vector,
+so arithmetic on it is SIMD by construction, and LLVM splits it to fit whatever processor runs it.
+Operators work between vectors of one type, or between a vector and a number. Integers are unsigned.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+Lanes = Any  # how annotations name a vector
+Pointer = Any
+
+
+class Vector(types.Type):
+    def __init__(self, element: Any, lanes: int) -> None:
+        self.element, self.lanes = element, lanes
+        super().__init__(f"Vector({element}, {lanes})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, ir.VectorType(manager.lookup(vector.element).get_value_type(), vector.lanes))
+
+
+def _indices(values: Any) -> Any:
+    values = list(values)
+    return ir.Constant(ir.VectorType(ir.IntType(32), len(values)), values)
+
+
+def _as_vector(context: Any, builder: Any, value: Any, given: Any, wanted: Vector) -> Any:
+    if isinstance(given, Vector):
+        return value
+    blank = ir.Constant(context.get_value_type(wanted), ir.Undefined)
+    first = builder.insert_element(blank, context.cast(builder, value, given, wanted.element), ir.IntType(32)(0))
+    return builder.shuffle_vector(first, blank, _indices([0] * wanted.lanes))
+
+
+def _common_type(*operands: Any) -> Vector | None:
+    vectors = {operand for operand in operands if isinstance(operand, Vector)}
+    usable = all(isinstance(operand, Vector | types.Number) for operand in operands)
+    return vectors.pop() if usable and len(vectors) == 1 else None
+
+
+def _operands(context: Any, builder: Any, given: Any, values: Any) -> list[Any]:
+    common: Any = _common_type(*given)
+    return [_as_vector(context, builder, value, kind, common) for value, kind in zip(values, given, strict=True)]
+
+
+def _define_operator(function: Callable[..., Any], on_floats: str, on_integers: str, compare: str = "") -> None:
+    @type_callable(function)
+    def _infer(_: Any) -> Callable[[Any, Any], Vector | None]:
+        def result(left: Any, right: Any) -> Vector | None:
+            common = _common_type(left, right)
+            return Vector(types.boolean, common.lanes) if common and compare else common
+
+        return result
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        common: Any = _common_type(*signature.args)
+        instruction = getattr(builder, on_floats if isinstance(common.element, types.Float) else on_integers)
+        operands = _operands(context, builder, signature.args, values)
+        return instruction(compare, *operands) if compare else instruction(*operands)
+
+    for pair in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
+        lower_builtin(function, *pair)(lower)
+
+
+_define_operator(operator.add, "fadd", "add")
+_define_operator(operator.sub, "fsub", "sub")
+_define_operator(operator.mul, "fmul", "mul")
+_define_operator(operator.truediv, "fdiv", "")
+_define_operator(operator.and_, "", "and_")
+_define_operator(operator.or_, "", "or_")
+_define_operator(operator.xor, "", "xor")
+_define_operator(operator.lshift, "", "shl")
+_define_operator(operator.rshift, "", "lshr")
+_define_operator(operator.gt, "fcmp_ordered", "icmp_unsigned", ">")
+_define_operator(operator.lt, "fcmp_ordered", "icmp_unsigned", "<")
+
+
+@intrinsic
+def pointer(_: Any, array: Any) -> Any:
+    """A C-ordered array as a flat pointer, whose indexing skips Numba's test for negative indices."""
+    if not isinstance(array, types.Array) or array.layout != "C":
+        return None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return context.make_array(array)(context, builder, values[0]).data
+
+    return types.CPointer(array.dtype)(array), lower
+
+
+@intrinsic
+def advance(_: Any, start: Any, count: Any) -> Any:
+    return start(start, types.intp), lambda context, builder, signature, values: builder.gep(values[0], values[1:])
+
+
+def _address(context: Any, builder: Any, start: Any, index: Any, vector: Vector) -> Any:
+    return builder.bitcast(builder.gep(start, [index]), context.get_value_type(vector).as_pointer())
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, start: Any, index: Any, lanes: Any) -> Any:
+    vector = Vector(start.dtype, lanes.literal_value)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, values[0], values[1], vector), align=1)
+
+    return vector(start, types.intp, lanes), lower
+
+
+@intrinsic
+def store(_: Any, start: Any, index: Any, vector: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], _address(context, builder, values[0], values[1], vector), align=1)
+        return context.get_dummy_value()
+
+    return (types.void(start, types.intp, vector), lower) if vector.element == start.dtype else None
+
+
+@intrinsic(prefer_literal=True)
+def splat(_: Any, value: Any, lanes: Any) -> Any:
+    element = types.unliteral(value)
+    vector = Vector(element, lanes.literal_value)
+    return vector(element, lanes), lambda c, builder, _, values: _as_vector(c, builder, values[0], element, vector)
+
+
+@intrinsic(prefer_literal=True)
+def lane_numbers(_: Any, lanes: Any) -> Any:
+    vector = Vector(types.uint64, lanes.literal_value)
+    return vector(lanes), lambda context, *_: ir.Constant(context.get_value_type(vector), list(range(vector.lanes)))
+
+
+@intrinsic
+def select(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.select(values[0], *_operands(context, builder, signature.args[1:], values[1:]))
+
+    result: Any = _common_type(chosen, other)
+    return result(mask, chosen, other), lower
+
+
+@intrinsic
+def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
+    result: Any = _common_type(left, right, addend)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = context.get_value_type(result)
+        name = f"llvm.fmuladd.v{result.lanes}f{result.element.bitwidth}"
+        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind] * 3), name)
+        return builder.call(function, _operands(context, builder, signature.args, values))
+
+    return result(left, right, addend), lower
+
+
+@intrinsic
+def reinterpret(_: Any, vector: Any, element: Any) -> Any:
+    """The same bits as another type of the same width."""
+    result = Vector(element.instance_type, vector.lanes)
+    return result(vector, element), lambda c, builder, _, values: builder.bitcast(values[0], c.get_value_type(result))
+
+
+@intrinsic
+def convert(_: Any, vector: Any, element: Any) -> Any:
+    """Masks become 0 or 1, floats change width, and signed integers become floats or come from them."""
+    source, result = vector.element, Vector(element.instance_type, vector.lanes)
+    from_float, to_float = isinstance(source, types.Float), isinstance(result.element, types.Float)
+    wider = source == types.boolean or result.element.bitwidth > source.bitwidth
+    if from_float and to_float:
+        name = "fpext" if wider else "fptrunc"
+    else:
+        name = "fptosi" if from_float else "sitofp" if to_float else "zext" if wider else "trunc"
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return getattr(builder, name)(values[0], context.get_value_type(result))
+
+    return result(vector, element), lower
+
+
+@intrinsic
+def bits(_: Any, mask: Any) -> Any:
+    """A mask as an integer, with lane 0 in its lowest bit."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(mask.lanes)), ir.IntType(64))
+
+    return types.int64(mask), lower

@@ -1,0 +1,37 @@
+"""Streaming sums over perturb-max samples, with no temporary arrays."""
+
+from typing import Any
+
+from perturbmax._kernels.jit import kernel
+
+
+@kernel
+def count_labels(labels: Any, counts: Any) -> None:
+    for sample in range(labels.shape[0]):
+        for variable in range(labels.shape[1]):
+            counts[variable, labels[sample, variable]] += 1
+
+
+@kernel
+def sum_chosen(noise: Any, labels: Any, totals: Any) -> None:
+    for sample in range(labels.shape[0]):
+        total = 0.0
+        for variable in range(labels.shape[1]):
+            total += noise[sample, variable, labels[sample, variable]]
+        totals[sample] = total
+
+
+@kernel
+def centre_chosen(noise: Any, labels: Any, counts: Any, others: int, terms: Any) -> None:
+    """Each variable's chosen noise, less its noise averaged under the label frequencies of the other samples.
+
+    `counts` covers `others` samples and the one at hand. With no others, nothing is taken off.
+    """
+    share = 1.0 / others if others else 0.0
+    for sample in range(labels.shape[0]):
+        for variable in range(labels.shape[1]):
+            chosen = noise[sample, variable, labels[sample, variable]]
+            spread = 0.0
+            for label in range(counts.shape[1]):
+                spread += counts[variable, label] * (chosen - noise[sample, variable, label])
+            terms[sample, variable] = spread * share if others else chosen

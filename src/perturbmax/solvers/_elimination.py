@@ -1,0 +1,84 @@
+"""Exact MAP by max-sum elimination, for any model of small width."""
+
+import threading
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from perturbmax.exact._elimination import Elimination
+from perturbmax.exact._plan import DEFAULT_MEMORY_LIMIT
+from perturbmax.model._checks import Floats, Integers, label_dtype
+from perturbmax.model._model import Model
+from perturbmax.solvers._protocol import Solutions
+
+if TYPE_CHECKING:
+    from perturbmax.solvers._elimination_program import Program
+
+_MOST_BATCHED_CELLS = 2**24
+_MOST_BATCHED_STATES = 256  # the kernel records a choice in one byte
+_BYTES_PER_BATCHED_CELL = 100
+# Rough costs, for choosing between solvers and for sizing batches.
+_BATCHED_SECONDS_PER_CELL = 0.2e-9
+_BATCHED_SECONDS_PER_VARIABLE = 3e-9
+_SINGLE_SECONDS_PER_CELL = 6e-9
+_SINGLE_SECONDS_PER_VARIABLE = 80e-6
+
+
+class EliminationSolver:
+    """Narrow models run compiled, many samples at once. Wide ones, and lone solves, run on NumPy."""
+
+    name = "elimination"
+
+    def __init__(self, model: Model, *, memory_limit: float = DEFAULT_MEMORY_LIMIT, solves: int = 1) -> None:
+        self._exact = Elimination(model, memory_limit=memory_limit, uses=max(1.0, solves / 20))
+        self._exact.require_decoding()
+        self._most_labels = model.max_cardinality
+        self._decided = self._exact.model.labels[:, 0]
+        cells, variables = self._exact.order.work, len(self._exact.order.variables)
+        self.batched = self.thread_safe = (
+            0 < cells <= min(_MOST_BATCHED_CELLS, memory_limit / _BYTES_PER_BATCHED_CELL)
+            and self._exact.model.cardinalities.max() <= _MOST_BATCHED_STATES
+            and solves > 1
+        )
+        if self.batched:
+            self.seconds_per_solve = cells * _BATCHED_SECONDS_PER_CELL + variables * _BATCHED_SECONDS_PER_VARIABLE
+        else:
+            self.seconds_per_solve = cells * _SINGLE_SECONDS_PER_CELL + variables * _SINGLE_SECONDS_PER_VARIABLE
+        self._program: Program | None = None
+        self._lock = threading.Lock()
+
+    def _compiled(self) -> "Program":
+        with self._lock:
+            if self._program is None:
+                from perturbmax.solvers._elimination_program import Program
+
+                # The kernel cannot tell an infeasible model from a tie.
+                if any(group.tables.min() == -np.inf for group in self._exact.model.groups):
+                    self._exact.maximize()
+                self._program = Program(self._exact.model, self._exact.order.variables)
+            return self._program
+
+    def solve(self, offsets: Floats) -> Solutions:
+        labels = np.empty(offsets.shape[:2], label_dtype(self._most_labels))
+        if self.batched:
+            from perturbmax._kernels import elimination
+
+            program = self._compiled()
+            labels[:] = self._decided
+            elimination.solve(program.arrays, program.scratch(), np.require(offsets, requirements=["C", "W"]), labels)
+        else:
+            for row, own in zip(labels, offsets, strict=True):
+                row[:] = self._exact.maximize(own)
+        return Solutions(labels, optimal=True)
+
+    @property
+    def draws_noise(self) -> bool:
+        return bool(self.batched)
+
+    def _sample(self, key: int, start: int, out: Integers) -> None:
+        from perturbmax._kernels import elimination
+
+        program = self._compiled()
+        if len(self._exact.order.variables) < len(self._decided):
+            out[:] = self._decided
+        elimination.sample(program.arrays, program.scratch(), np.uint64(key), start, self._most_labels, out)

@@ -1,0 +1,123 @@
+"""An elimination unrolled into flat arrays, so that the compiled kernel does no index arithmetic."""
+
+import math
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from perturbmax._kernels.noise import LANES
+from perturbmax.model._checks import Floats, Integers
+from perturbmax.model._factors import Factor
+from perturbmax.model._reduction import ReducedModel
+
+_CACHE_LINE = 64
+
+
+class _Message(NamedTuple):
+    scope: tuple[int, ...]
+    start: int
+    entries: int
+
+
+class _Arena:
+    """Hands out room for messages, reusing what is spent so that the working set stays in the cache."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._spent: dict[int, list[int]] = defaultdict(list)
+
+    def take(self, entries: int) -> int:
+        if self._spent[entries]:
+            return self._spent[entries].pop()
+        self.size += entries * LANES
+        return self.size - entries * LANES
+
+    def release(self, message: _Message) -> None:
+        self._spent[message.entries].append(message.start)
+
+
+class Program:
+    """One bucket for each free variable. A cell is an entry of its message with one state of its variable.
+
+    Each cell has a score, the sum of the bucket's own factors, and one source for each child message.
+    """
+
+    def __init__(self, model: ReducedModel, order: list[int]) -> None:
+        self._model = model
+        self._cardinalities = model.cardinalities.tolist()
+        self._position = {variable: step for step, variable in enumerate(order)}
+        self._arena = _Arena()
+        self._columns: tuple[list[Any], ...] = ([], [], [])  # scores, sources and parents, bucket by bucket
+        self._lengths = [0, 0, 0]
+        self._choices = 0
+        factors: dict[int, list[Factor]] = defaultdict(list)
+        for factor in model.factors():
+            factors[min(factor[0], key=self._position.__getitem__)].append(factor)
+        self._waiting: dict[int, list[_Message]] = defaultdict(list)
+        buckets = np.array([self._add_bucket(variable, factors.pop(variable, [])) for variable in order], np.int64)
+        scores, sources, parents = map(np.concatenate, self._columns)
+        labels = model.labels[order].astype(np.int64)
+        self.arrays = (buckets, scores, sources, parents, labels)
+        del self._columns
+
+    def _add_bucket(self, variable: int, factors: list[Factor]) -> tuple[int, ...]:
+        children = self._waiting.pop(variable, [])
+        scopes = [scope for scope, _ in factors] + [child.scope for child in children]
+        others = {other for scope in scopes for other in scope} - {variable}
+        scope = tuple(sorted(others, key=self._position.__getitem__))
+        axes = (*scope, variable)
+        shape = [self._cardinalities[axis] for axis in axes]
+        entries = math.prod(shape[:-1])
+
+        scores = np.broadcast_to(self._model.unary[variable, : shape[-1]], shape).copy()
+        for factor in factors:
+            scores += _aligned(*factor, axes)
+        sources = np.empty((*shape, len(children)), np.int32)
+        for number, child in enumerate(children):
+            places = child.start + LANES * np.arange(child.entries)
+            places = places.reshape([self._cardinalities[axis] for axis in child.scope])
+            sources[..., number] = _aligned(child.scope, places, axes)
+        links = [(self._position[other], math.prod(shape[axis + 1 : -1])) for axis, other in enumerate(scope)]
+
+        message = _Message(scope, self._arena.take(entries), entries)
+        for spent in children if scope else [*children, message]:
+            self._arena.release(spent)
+        if scope:
+            self._waiting[scope[0]].append(message)
+        at_scores, at_sources, at_parents = self._append(scores, sources, LANES * np.array(links, np.uint32))
+        at_choices = self._choices
+        self._choices += entries * LANES
+        sizes = (variable, shape[-1], entries, len(children))
+        return (*sizes, message.start, at_scores, at_sources, at_choices, at_parents, len(scope))
+
+    def _append(self, *parts: Any) -> list[int]:
+        starts = list(self._lengths)
+        for column, part in enumerate(parts):
+            self._columns[column].append(part.ravel())
+            self._lengths[column] += part.size
+        return starts
+
+    def scratch(self) -> tuple[Any, ...]:
+        """One thread's working arrays: offsets, messages, choices and states."""
+        labels = self.arrays[-1]
+        return (
+            aligned_zeros(labels.size * LANES, np.float64),
+            aligned_zeros(self._arena.size, np.float64),
+            aligned_zeros(self._choices, np.uint8),
+            aligned_zeros(len(labels) * LANES, np.uint32),
+        )
+
+
+def _aligned(scope: tuple[int, ...], table: Floats | Integers, axes: tuple[int, ...]) -> Any:
+    """A view of the table that broadcasts against an array with the variables `axes`."""
+    table = table.transpose([scope.index(axis) for axis in axes if axis in scope])
+    return table[tuple(slice(None) if axis in scope else None for axis in axes)]
+
+
+def aligned_zeros(count: int, dtype: Any) -> Any:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = count * np.dtype(dtype).itemsize
+    raw = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % _CACHE_LINE
+    return raw[start : start + size].view(dtype)
