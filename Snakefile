@@ -1,0 +1,91 @@
+"""Reproduce both papers. See docs/pipeline.md.
+
+    snakemake                        recompute every table and figure, and check them against results/reference/
+    snakemake figures                redraw from the tables as they stand
+    snakemake --config scale=smoke   or scale=full; both write under outputs/
+"""
+
+from perturbmax import PerturbMaxError
+from perturbmax.pipeline._workflow import Workflow
+
+try:
+    flow = Workflow(workflow.basedir, config)
+except PerturbMaxError as error:
+    raise WorkflowError(str(error)) from None
+
+STEP = flow.step
+TABLE = flow.results + "/{experiment}.csv"
+FIGURES = [flow.figures + "/{experiment}.png", flow.figures + "/{experiment}.pdf"]
+VERIFIED = flow.work + "/{experiment}.verified"
+LOGS = flow.work + "/logs"
+
+
+wildcard_constraints:
+    experiment="|".join(flow.experiments),
+    shard=r"\d+",
+
+
+localrules: all, figures
+
+
+rule all:
+    input:
+        checks=expand(VERIFIED, experiment=[*flow.experiments, "claims"]),
+        figures=expand(FIGURES, experiment=flow.experiments),
+
+
+rule shard:
+    output: flow.work + "/{experiment}/{shard}.json"
+    log: LOGS + "/{experiment}-{shard}.log"
+    params:
+        settings=flow.settings,
+        shards=flow.shard_count,
+        sources=flow.experiment_sources,
+    shell: "{STEP} shard {params.settings:q} {wildcards.shard} {params.shards} {output:q} 2> {log:q}"
+
+
+# update() stops Snakemake from deleting a committed file before the job that replaces it has succeeded.
+rule table:
+    input: flow.shards
+    output:
+        table=update(TABLE),
+        record=update(flow.results + "/{experiment}.json"),
+    log: LOGS + "/{experiment}-table.log"
+    params: settings=flow.settings
+    shell: "{STEP} table {params.settings:q} {output.table:q} {input:q} 2> {log:q}"
+
+
+rule figure:
+    input: TABLE
+    output: [update(path) for path in FIGURES]
+    log: LOGS + "/{experiment}-figure.log"
+    params: sources=flow.figure_sources
+    shell: "{STEP} figures {flow.figures:q} {input:q} 2> {log:q}"
+
+
+rule claims:
+    input: expand(TABLE, experiment=flow.experiments)
+    output:
+        table=update(flow.results + "/claims.csv"),
+        record=update(flow.results + "/claims.json"),
+    log: LOGS + "/claims.log"
+    params: sources=flow.claim_sources
+    shell: "{STEP} claims {output.table:q} {input:q} 2> {log:q}"
+
+
+# Asking for the shards, which git ignores, is what makes a fresh clone recompute its committed tables.
+rule verify:
+    input:
+        table=TABLE,
+        shards=lambda wildcards: [] if wildcards.experiment == "claims" else flow.shards(wildcards),
+    output: VERIFIED
+    log: LOGS + "/{experiment}-verify.log"
+    params: reference=flow.reference
+    wildcard_constraints: experiment="|".join([*flow.experiments, "claims"])
+    shell: "{STEP} verify {input.table:q} results/reference/{wildcards.experiment}.csv {output:q} 2> {log:q} && cat {output:q}"
+
+
+# The tables are params, not inputs, so that no experiment runs.
+rule figures:
+    params: tables=expand(TABLE, experiment=flow.experiments)
+    shell: "{STEP} figures {flow.figures:q} {params.tables:q}"

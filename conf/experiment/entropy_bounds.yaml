@@ -1,0 +1,14 @@
+name: entropy_bounds
+
+# Square spin glasses: fields N(0,1); couplings U[0,C] (attractive) or U[-C,C] (mixed).
+side: 5
+signs: [attractive, mixed]
+couplings: [0, 0.25, 0.5, 1, 1.5, 2, 3, 4]
+instances: 30
+samples: 51200
+
+# A grid small enough for the plug-in entropy to converge.
+plug_in_side: 3
+plug_in_coupling: 1
+plug_in_instances: 10
+plug_in_samples: [10, 30, 100, 300, 1000, 3000, 10000, 100000, 1000000]

@@ -1,0 +1,31 @@
+name: sample_complexity
+
+# The error of a mean of M samples, on an attractive spin glass.
+side: 5
+coupling: 1
+sample_counts: [1, 3, 10, 30, 100, 300, 1000]
+repeats: 1000
+
+# The same against the grid's side.
+sides: [2, 3, 5, 10, 20, 40]
+size_samples: 10
+
+# Tails. Each deviation is divided by sqrt(M).
+tail_sample_counts: [1, 10, 100]
+tail_deviations: [0, 2, 4, 6, 8, 10, 13, 16, 20, 25, 30, 40]
+tail_repeats: 20000
+
+# The model on which the entropy estimator breaks the tail bound. Each deviation is multiplied by n.
+spike_variables: 1000
+spike_deviations: [0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5]
+
+# Bias and RMSE of the entropy bounds' estimators, about a run of reference_samples.
+cost_couplings: [0.5, 1, 2]
+cost_instances: 8
+cost_repeats: 100
+reference_samples: 500000
+
+# The experiment of Orabona et al. 2014: fields U[-1,1], couplings U[0,C].
+large_side: 100
+large_couplings: [0, 1, 2, 3, 4]
+large_samples: 1000

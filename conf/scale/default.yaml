@@ -1,0 +1,2 @@
+name: default
+shards: 2  # jobs for each experiment; it never changes a table

@@ -1,0 +1,9 @@
+repeats: 10000
+sides: [2, 3, 5, 10, 20, 40, 70, 100]
+tail_repeats: 1000000
+cost_couplings: [0, 0.5, 1, 2, 4]
+cost_instances: 40
+cost_repeats: 1000
+reference_samples: 10000000
+large_couplings: [0, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4]
+large_samples: 20000

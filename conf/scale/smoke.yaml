@@ -1,0 +1,2 @@
+name: smoke
+shards: 1  # jobs for each experiment; it never changes a table

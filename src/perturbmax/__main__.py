@@ -1,0 +1,3 @@
+from perturbmax.cli import main
+
+raise SystemExit(main())

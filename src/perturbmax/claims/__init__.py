@@ -1,0 +1,13 @@
+"""Tables to verdicts. Every verdict is computed, and its evidence states the test."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from perturbmax.claims import _bounds, _concentration, _supplement
+
+_JUDGES = (_bounds.judge, _concentration.judge, _supplement.judge)
+
+
+def judge(tables: Mapping[str, pd.DataFrame]) -> list[dict[str, str]]:
+    return [claim._asdict() for group in _JUDGES for claim in group(tables)]

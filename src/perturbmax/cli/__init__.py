@@ -1,0 +1,61 @@
+"""The `perturbmax` command. Results go to standard output; notes and progress go to standard error."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from perturbmax import PerturbMaxError, __version__
+from perturbmax.cli import _inference, _run
+from perturbmax.cli._output import note
+from perturbmax.model._errors import describe
+
+__all__ = ["main"]
+
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(_BAD_INPUT, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="perturbmax", description="Inference and learning with nothing but a MAP solver.")
+    parser.add_argument("--version", action="version", version=f"perturbmax {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for module in (_inference, _run):
+        module.add_commands(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status: 0, or 2 after one line about bad input."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            if words[:1] == ["run"]:  # Hydra parses its own arguments
+                _run.run(words[1:])
+            else:
+                arguments = _parser().parse_args(words)
+                arguments.handler(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    except (PerturbMaxError, OSError, MemoryError) as error:
+        note(f"error: {describe(error)}")
+        return _BAD_INPUT
+    except KeyboardInterrupt:
+        note("interrupted")
+        return _INTERRUPTED
+    return 0
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    note(f"warning: {message}")

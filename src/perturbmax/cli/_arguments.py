@@ -1,0 +1,29 @@
+"""Argument types that several commands share."""
+
+import argparse
+import re
+
+_UNITS = {"": 1e9, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "KI": 2**10, "MI": 2**20, "GI": 2**30, "TI": 2**40}
+
+
+def _whole(text: str, least: int) -> int:
+    if not re.fullmatch(r"[0-9]{1,100}", text) or int(text) < least:
+        raise argparse.ArgumentTypeError(f"expected a whole number of at least {least}, not {text!r}")
+    return int(text)
+
+
+def count(text: str) -> int:
+    return _whole(text, 1)
+
+
+def seed(text: str) -> int:
+    return _whole(text, 0)
+
+
+def memory(text: str) -> float:
+    """Bytes, from text such as 500MB or 2GiB. A bare number is gigabytes, or bytes from a million up."""
+    match = re.fullmatch(r"(\d+\.?\d*(?:E\d\d?)?|\.\d+) *(?:([KMGT]I?)B?|(B))?", text.upper().strip())
+    if not match or float(match[1]) == 0:
+        raise argparse.ArgumentTypeError(f"expected a size such as 500MB or 4GB, not {text!r}")
+    number = float(match[1])
+    return number if match[3] or (not match[2] and number >= 1e6) else number * _UNITS[match[2] or ""]

@@ -1,0 +1,35 @@
+"""The jobs that the Snakefile starts, one step each."""
+
+import json
+import sys
+from pathlib import Path
+
+from perturbmax.io._files import write_text
+from perturbmax.model._errors import PerturbMaxError, describe
+from perturbmax.pipeline import _steps
+
+
+def _run(words: list[str]) -> None:
+    match words:
+        case ["shard", settings, shard, shards, path]:
+            _steps.run_shard(json.loads(settings), int(shard), int(shards), Path(path))
+        case ["table", settings, table, *parts]:
+            _steps.merge_shards(json.loads(settings), list(map(Path, parts)), Path(table))
+        case ["figures", folder, *tables]:
+            for table in tables:
+                _steps.draw_figure(Path(table), Path(folder))
+        case ["claims", path, *tables]:
+            _steps.judge_claims(list(map(Path, tables)), Path(path))
+        case ["verify", table, reference, path]:
+            from perturbmax.pipeline._reference import compare
+
+            report = compare(Path(table), Path(reference))
+            write_text(path, report + "\n")
+        case _:
+            raise SystemExit(f"not a pipeline step: {words}")
+
+
+try:
+    _run(sys.argv[1:])
+except (PerturbMaxError, OSError) as error:
+    raise SystemExit(f"perturbmax: error: {describe(error)}") from None

@@ -1,0 +1,72 @@
+import shutil
+
+from clones import Clone
+from support import ROOT
+
+EXPERIMENTS = {path.stem for path in (ROOT / "conf" / "experiment").glob("*.yaml")}
+
+
+def rerun(due):
+    return {experiment for rule, experiment in due if rule == "shard"}
+
+
+def test_a_fresh_clone_recomputes_its_committed_tables(finished):
+    committed, ours = Clone(ROOT).contents("results"), finished.contents("results")
+    assert all(ours[f"{name}.csv"] != committed[f"{name}.csv"] for name in EXPERIMENTS)
+    assert "made under another config" in finished.first_run
+    assert finished.second_run.count("rows match") == len(EXPERIMENTS) + 1
+
+
+def test_a_second_run_does_nothing(finished):
+    assert "Nothing to be done" in finished.snakemake()
+
+
+def test_a_config_change_reruns_that_experiment_alone(clone):
+    clone.edit("conf/experiment/identifiability.yaml", "epsilon: 0.01", "epsilon: 0.02")
+    assert {experiment for _, experiment in clone.due()} == {"identifiability", "claims"}
+
+
+def test_source_changes_rerun_what_they_affect(clone):
+    clone.edit("src/perturbmax/figures/_entropy_bounds.py", "nats", "entropy")
+    assert clone.due().keys() == {("figure", "entropy_bounds")}
+    clone.edit("src/perturbmax/experiments/_identifiability.py", "import math", "import math  # edited")
+    assert rerun(clone.due()) == {"identifiability"}
+    clone.edit("src/perturbmax/_kernels/noise.py", "import math", "import math  # edited")
+    assert rerun(clone.due()) == EXPERIMENTS
+
+
+def test_figures_redraw_byte_for_byte_without_an_experiment(clone):
+    figures, tables = clone.contents("figures"), clone.contents("results")
+    for folder in ("figures", "work", ".snakemake"):
+        shutil.rmtree(clone.root / folder)
+    clone.snakemake("figures")
+    assert (clone.contents("figures"), clone.contents("results")) == (figures, tables)
+    assert not (clone.root / "work").exists()
+
+
+def test_another_scale_on_one_core_gives_the_same_table_elsewhere(clone):
+    tables = clone.contents("results")
+    clone.snakemake("outputs/smoke/results/entropy_bounds.csv", "--cores", "1", "--config", "scale=smoke")
+    assert clone.contents("outputs/smoke/results")["entropy_bounds.csv"] == tables["entropy_bounds.csv"]
+    assert clone.contents("results") == tables
+    for scale in ("smoke", "full"):
+        outputs = [
+            line for line in clone.snakemake("-n", "--config", f"scale={scale}").splitlines() if "output:" in line
+        ]
+        assert outputs
+        assert all(path.split()[0].startswith(f"outputs/{scale}/") for line in outputs for path in line[12:].split(","))
+
+
+def test_a_value_that_differs_from_the_reference_fails_the_run(clone):
+    clone.edit("results/reference/partition_bounds.csv", "84.4928", "84.5928")
+    assert "partition_bounds.csv, line 2: value is 84.4928" in clone.snakemake(check=False)
+
+
+def test_a_package_from_elsewhere_is_refused(clone):
+    assert "not from the checkout" in clone.snakemake(source=ROOT / "src", check=False)
+
+
+def test_a_mistyped_key_or_scale_is_refused(clone):
+    assert "takes only" in clone.snakemake("--config", "scael=smoke", check=False)
+    clone.edit("conf/experiment/entropy_bounds.yaml", "plug_in_side", "plugin_side")
+    assert "plugin_side" in clone.snakemake(check=False)
