@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from perturbmax.exact._elimination import Elimination
+from perturbmax.exact._elimination import Elimination, exact_log_partition
 from perturbmax.exact._plan import DEFAULT_MEMORY_LIMIT
 from perturbmax.model._checks import RandomSource, as_count, as_generator, as_positive, check_choice
 from perturbmax.model._errors import TooLargeError, UnsupportedModelError
@@ -51,7 +51,7 @@ def log_partition(
     """ln Z: "exact", or the "perturb-max" upper bound. "auto" takes the first that can run."""
     ask = _Request(model, samples, rng, solver, threads, memory_limit)
     methods: dict[str, Callable[[], Estimate]] = {
-        "exact": lambda: _exact(ask.elimination().log_partition()),
+        "exact": lambda: _exact(exact_log_partition(model, ask.memory_limit)),
         "perturb-max": lambda: ask.perturbed(log_partition_bound),
     }
     return _answer(method, methods, automatic=("exact", "perturb-max"))
@@ -107,7 +107,7 @@ def sample(
 ) -> Samples:
     """`size` labellings, shape (size, *shape)."""
     size = as_count(size, "size", least=0)
-    ask = _Request(model, None, rng, solver, threads, memory_limit)
+    ask = _Request(model, size or None, rng, solver, threads, memory_limit)
 
     def exact() -> Samples:
         labels = ask.elimination().sample(size, ask.generator())
@@ -140,7 +140,8 @@ class _Request:
         return Elimination(self.model, memory_limit=self.memory_limit)
 
     def sampler(self) -> PerturbMax:
-        return PerturbMax(self.model, self.solver, memory_limit=self.memory_limit)
+        solves = self.samples or DEFAULT_SAMPLES
+        return PerturbMax(self.model, prepare_solver(self.model, self.solver, solves=solves, memory_limit=self.memory_limit))
 
     def perturbed(self, estimator: Callable[..., Estimate]) -> Estimate:
         return estimator(self.sampler(), samples=self.samples or DEFAULT_SAMPLES, rng=self.rng, threads=self.threads)

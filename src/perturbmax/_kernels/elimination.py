@@ -12,7 +12,7 @@ from perturbmax._kernels.noise import LANES, gumbel, logistic, positions, skip
 from perturbmax._kernels.simd import Lanes, Pointer, advance, convert, load, pointer, select, splat, store
 
 # The columns of the program's table of buckets.
-VARIABLE, STATES, ENTRIES, CHILDREN, MESSAGE, SCORES, SOURCES, CHOICES, PARENTS, PARENT_COUNT = range(10)
+VARIABLE, STATES, LEVELLED, ENTRIES, CHILDREN, MESSAGE, SCORES, SOURCES, CHOICES, PARENTS, PARENT_COUNT = range(11)
 
 
 @inline
@@ -28,7 +28,8 @@ def _reduce_binary(bucket: Any, children: int, lead: Lanes, cursors: Any) -> Non
     scores, sources, messages, result, choices = cursors
     for entry in range(bucket[ENTRIES]):
         inputs = advance(sources, 2 * entry * children)
-        first = _gather(splat(scores[2 * entry], LANES), messages, inputs, children)
+        # The program has moved each score of state 0 to the next bucket. LLVM drops the addition of -0.0.
+        first = _gather(splat(-0.0, LANES), messages, inputs, children)
         second = _gather(lead + scores[2 * entry + 1], messages, advance(inputs, children), children)
         better = second > first
         store(result, entry * LANES, select(better, second, first))
@@ -65,17 +66,27 @@ def _forward(program: Any, scratch: Any) -> None:
             advance(pointer(messages), bucket[MESSAGE]),
             advance(pointer(choices), bucket[CHOICES]),
         )
-        if bucket[STATES] != 2:
+        if not bucket[LEVELLED]:
             _reduce_any(bucket, own, cursors)
             continue
         lead = load(own, LANES, LANES) - load(own, 0, LANES)
         # Constant counts let LLVM unroll the common cases.
-        if bucket[CHILDREN] == 1:
+        if bucket[CHILDREN] == 0:
+            _reduce_binary(bucket, 0, lead, cursors)
+        elif bucket[CHILDREN] == 1:
             _reduce_binary(bucket, 1, lead, cursors)
         elif bucket[CHILDREN] == 2:
             _reduce_binary(bucket, 2, lead, cursors)
         else:
             _reduce_binary(bucket, bucket[CHILDREN], lead, cursors)
+
+
+@inline
+def _read_choices(table: Pointer, states: Pointer, column: Pointer, width: int, count: int) -> None:
+    """Replace each lane's entry by the state chosen there, and write that state down a column of the output."""
+    for lane in range(count):
+        state = table[states[lane] + lane]
+        states[lane], column[lane * width] = state, state
 
 
 @phase
@@ -92,12 +103,14 @@ def _backward(program: Any, scratch: Any, out: Any, first: int) -> None:
             entries = entries + load(states, links[2 * link], LANES) * links[2 * link + 1]
         own, table = advance(states, number * LANES), advance(choices, bucket[CHOICES])
         store(own, 0, entries)
-        for lane in range(LANES):
-            own[lane] = table[own[lane] + lane]
         column = advance(pointer(out), first * width + bucket[VARIABLE])
-        names = advance(pointer(labels), number * labels.shape[1])
-        for lane in range(count):
-            column[lane * width] = names[own[lane]]
+        if count == LANES:
+            _read_choices(table, own, column, width, LANES)
+        else:
+            _read_choices(table, own, column, width, count)
+        if labels[number, bucket[STATES] - 1] >= bucket[STATES]:  # forbidden labels have shifted the states
+            for lane in range(count):
+                column[lane * width] = labels[number, own[lane]]
 
 
 @kernel

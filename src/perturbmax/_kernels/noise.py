@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from perturbmax._kernels.jit import inline, kernel
-from perturbmax._kernels.simd import Lanes, lane_numbers, multiply_add, pointer, reinterpret, store
+from perturbmax._kernels.jit import inline, kernel, phase
+from perturbmax._kernels.simd import Lanes, Pointer, lane_numbers, multiply_add, pointer, reinterpret, store
 
 LANES = 16
 
@@ -26,8 +26,19 @@ _EXPONENT_BIAS = 1024
 _BIAS_BITS = np.uint64(_EXPONENT_BIAS << _MANTISSA_BITS)
 _ROUNDING_BITS = np.uint64(1 << (_MANTISSA_BITS - 1))
 _LN2 = math.log(2)
-# 2 atanh(s) / s as a series in s^2, highest power first. For |s| < 0.21 the next term is below 1e-16.
-_ATANH_SERIES = tuple(2.0 / (2 * power + 1) for power in reversed(range(11)))
+
+_LARGEST_SQUARE = 0.0405  # of the s in `log_ratio`
+
+
+def _atanh_series(terms: int) -> list[float]:
+    """2 atanh(s) / s as a polynomial in s^2, highest power first. Chebyshev's economy leaves an error of 1e-17."""
+    taylor = np.polynomial.Polynomial([2 / (2 * power + 1) for power in range(2 * terms)])
+    economical = taylor.convert(kind=np.polynomial.Chebyshev, domain=(0, _LARGEST_SQUARE)).truncate(terms)
+    return list(economical.convert(kind=np.polynomial.Polynomial).coef[::-1])
+
+
+_SERIES = _atanh_series(8)
+_ODD_TERMS, _EVEN_TERMS = tuple(_SERIES[0::2]), tuple(_SERIES[1::2])
 
 
 @inline
@@ -59,9 +70,13 @@ def log_ratio(top: Lanes, bottom: Lanes) -> Lanes:
     exponent = reinterpret(biased | _BITS_OF_TWO_TO_52, np.float64) - (2.0**_MANTISSA_BITS + _EXPONENT_BIAS)
     ratio = (top - scaled) / (top + scaled)
     square = ratio * ratio
-    series = multiply_add(square, _ATANH_SERIES[0], _ATANH_SERIES[1])
-    for power in range(2, len(_ATANH_SERIES)):
-        series = multiply_add(series, square, _ATANH_SERIES[power])
+    fourth = square * square
+    # Two short chains of multiply-adds overlap where one long one would wait on itself.
+    even = multiply_add(fourth, _EVEN_TERMS[0], _EVEN_TERMS[1])
+    odd = multiply_add(fourth, _ODD_TERMS[0], _ODD_TERMS[1])
+    for term in range(2, len(_EVEN_TERMS)):
+        even, odd = multiply_add(even, fourth, _EVEN_TERMS[term]), multiply_add(odd, fourth, _ODD_TERMS[term])
+    series = multiply_add(odd, square, even)
     return multiply_add(series, ratio, exponent * _LN2)
 
 
@@ -79,11 +94,22 @@ def gumbel(states: Lanes) -> Lanes:
     return log_ratio(one, log_ratio(one, draw)) - np.euler_gamma
 
 
+@phase
+def write_logistic(key: Any, first: int, target: Pointer, count: int) -> None:
+    """Write the draws from number `first` on. `target` has room for `count` rounded up to LANES."""
+    states = positions(key, first, 1)
+    for start in range(0, count, LANES):
+        store(target, start, logistic(states))
+        states = skip(states, LANES)
+
+
 @kernel
 def fill(key: Any, first: int, is_logistic: bool, out: Any) -> None:
-    """Write the draws from number `first` on into `out`, whose length is a multiple of LANES."""
-    target = pointer(out)
+    """The length of `out` is a multiple of LANES."""
+    if is_logistic:
+        write_logistic(key, first, pointer(out), len(out))
+        return
     states = positions(key, first, 1)
     for start in range(0, len(out), LANES):
-        store(target, start, logistic(states) if is_logistic else gumbel(states))
+        store(pointer(out), start, gumbel(states))
         states = skip(states, LANES)

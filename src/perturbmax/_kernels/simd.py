@@ -193,3 +193,63 @@ def bits(_: Any, mask: Any) -> Any:
         return builder.zext(builder.bitcast(values[0], ir.IntType(mask.lanes)), ir.IntType(64))
 
     return types.int64(mask), lower
+
+
+@intrinsic(prefer_literal=True)
+def alternate(_: Any, vector: Any, first: Any) -> Any:
+    """Every second lane, from lane `first` (0 or 1)."""
+    picks = _indices(range(first.literal_value, vector.lanes, 2))
+    result = Vector(vector.element, vector.lanes // 2)
+    return result(vector, first), lambda _, builder, __, values: builder.shuffle_vector(values[0], values[0], picks)
+
+
+@intrinsic
+def interleave(_: Any, even: Any, odd: Any) -> Any:
+    picks = _indices(lane // 2 + lane % 2 * even.lanes for lane in range(2 * even.lanes))
+    result = Vector(even.element, 2 * even.lanes)
+    return result(even, odd), lambda _, builder, __, values: builder.shuffle_vector(*values, picks)
+
+
+@intrinsic
+def clamp(_: Any, value: Any, limit: Any) -> Any:
+    """The nearest value within +-limit."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        given, high = _operands(context, builder, signature.args, values)
+        low = builder.fneg(high)
+        capped = builder.select(builder.fcmp_ordered("<", given, high), given, high)
+        return builder.select(builder.fcmp_ordered(">", capped, low), capped, low)
+
+    return value(value, limit), lower
+
+
+@intrinsic
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The position of the lowest set bit of a non-zero integer."""
+    return word(word), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(1))
+
+
+@intrinsic(prefer_literal=True)
+def load_two(_: Any, start: Any, index: Any, gap: Any, lanes: Any) -> Any:
+    """Two runs of `lanes` values, `gap` apart, as one vector. Their instructions then interleave and overlap."""
+    half = Vector(start.dtype, lanes.literal_value)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        places = (values[1], builder.add(values[1], values[2]))
+        runs = [builder.load(_address(context, builder, values[0], place, half), align=1) for place in places]
+        return builder.shuffle_vector(*runs, _indices(range(2 * half.lanes)))
+
+    return Vector(start.dtype, 2 * half.lanes)(start, types.intp, types.intp, lanes), lower
+
+
+@intrinsic
+def store_two(_: Any, start: Any, index: Any, gap: Any, vector: Any) -> Any:
+    half = Vector(vector.element, vector.lanes // 2)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        for first, place in ((0, values[1]), (half.lanes, builder.add(values[1], values[2]))):
+            run = builder.shuffle_vector(values[3], values[3], _indices(range(first, first + half.lanes)))
+            builder.store(run, _address(context, builder, values[0], place, half), align=1)
+        return context.get_dummy_value()
+
+    return types.void(start, types.intp, types.intp, vector), lower

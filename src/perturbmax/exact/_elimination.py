@@ -1,6 +1,7 @@
 """Exact ln Z, marginals, entropy, MAP and samples."""
 
 from collections.abc import Callable
+from math import inf
 from typing import TypeVar
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from perturbmax.exact._algebra import LogMax, LogSum, OutOfRangeError, ScaledSum
 from perturbmax.exact._passes import Pass, softmax
 from perturbmax.exact._plan import DEFAULT_MEMORY_LIMIT, check_memory, check_plannable, choose_order, make_plan
+from perturbmax.exact._transfer import grid_log_partition
 from perturbmax.model._checks import Floats, Integers
 from perturbmax.model._model import Model
 from perturbmax.model._reduction import reduce_model
@@ -18,11 +20,14 @@ T = TypeVar("T")
 class Elimination:
     """A model with an elimination order. Each question checks its own memory before it starts."""
 
-    def __init__(self, model: Model, *, memory_limit: float = DEFAULT_MEMORY_LIMIT, uses: float = 1) -> None:
-        check_plannable(model, memory_limit)
+    def __init__(
+        self, model: Model, *, memory_limit: float = DEFAULT_MEMORY_LIMIT, uses: float = 1, useful_entries: float = inf
+    ) -> None:
+        """`uses` is how often the order will run. An order with a table past `useful_entries` is of no use."""
+        check_plannable(model, memory_limit, useful_entries)
         self._memory_limit = memory_limit
         self.model = reduce_model(model)
-        self.order = choose_order(self.model, memory_limit, uses=uses)
+        self.order = choose_order(self.model, memory_limit, uses, useful_entries)
         self._plan = make_plan(self.model, self.order.variables)
 
     def _require(self, entries: int) -> None:
@@ -79,6 +84,11 @@ class Elimination:
             return (cumulative <= generator.random((size, 1)) * cumulative[:, -1:]).sum(axis=1)
 
         return self.model.to_labels(self._sum(lambda run: run.decode(size, draw)))
+
+
+def exact_log_partition(model: Model, memory_limit: float) -> float:
+    log_z = grid_log_partition(model, memory_limit)
+    return Elimination(model, memory_limit=memory_limit).log_partition() if log_z is None else log_z
 
 
 def _expectation(probabilities: Floats, scores: Floats) -> float:

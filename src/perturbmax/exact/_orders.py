@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 # The search is budgeted in modelled, not measured, seconds, so it ends in the same order on any machine.
-_SECONDS_PER_ENTRY = 2e-9
+SECONDS_PER_ENTRY = 2e-9
 _SEARCH_SHARE = 0.5
 _LONGEST_SEARCH_SECONDS = 1.5
 _SCORE_JITTER = 0.35
@@ -54,10 +54,10 @@ def find_order(
         width = best.width if best else math.log2(ceiling)
         spent += len(graph.neighbours) * (8e-6 if attempt == 0 else 15e-6 + 0.3e-6 * width**2)
         if best and best.largest <= fits:
-            saving = uses * best.work * _SECONDS_PER_ENTRY * _SEARCH_SHARE
+            saving = uses * best.work * SECONDS_PER_ENTRY * _SEARCH_SHARE
             if width <= 1 or spent > saving or (attempt > 1 and spent > _LONGEST_SEARCH_SECONDS):
                 break
-        elif attempt > 2 and spent > _LONGEST_SEARCH_SECONDS * (1 if best else 0.1):
+        elif attempt > 2 and (not best or spent > _LONGEST_SEARCH_SECONDS):
             break
         limit = max(fits, best.largest) if best else ceiling
         variables = _sweep(graph) if attempt == 0 else _min_fill(graph, limit, attempt - 1)

@@ -77,9 +77,9 @@ class Plan:
         return peak + (self.peak_entries() if with_gradients else 0)
 
 
-def check_plannable(model: Model, memory_limit: float) -> None:
+def check_plannable(model: Model, memory_limit: float, useful_entries: float) -> None:
     """Refuse a model that is plainly too large, before any work that grows with it."""
-    side = math.ceil(math.log(max(memory_limit, 2), max(model.max_cardinality, 2)))
+    side = math.ceil(math.log(max(min(memory_limit, useful_entries), 2), max(model.max_cardinality, 2)))
     if isinstance(model, GridModel) and _has_coupled_square(model, side):
         raise _too_large(f"more than {_gigabytes(memory_limit)}", f"width {side} or more", memory_limit)
     if model.num_variables * _BYTES_PER_VARIABLE > memory_limit:
@@ -104,9 +104,9 @@ def _has_coupled_square(grid: GridModel, side: int) -> bool:
     return False
 
 
-def choose_order(model: ReducedModel, memory_limit: float, *, uses: float = 1) -> Order:
+def choose_order(model: ReducedModel, memory_limit: float, uses: float, useful_entries: float) -> Order:
     limit = int(memory_limit / BYTES_PER_ENTRY)
-    ceiling = max(limit, 1) * _HOPELESS_FACTOR
+    ceiling = int(max(1, min(limit * _HOPELESS_FACTOR, useful_entries)))
     order = find_order(model.cardinalities.tolist(), model.scopes(), fits=limit // 8, ceiling=ceiling, uses=uses)
     if order is None:
         raise _too_large(f"more than {_gigabytes(ceiling * BYTES_PER_ENTRY)}", "in every order tried", memory_limit)

@@ -52,14 +52,16 @@ def bad_score_error(place: str, score: float) -> InvalidInputError:
     )
 
 
-def as_scores(values: ArrayLike, name: str) -> Floats:
-    """Read-only scores that no caller can change. A read-only array that owns its data is not copied."""
+def checked_scores(values: ArrayLike, name: str) -> Floats:
     array = as_floats(values, name)
     if (index := find_bad_score(array)) is not None:
         raise bad_score_error(f"{name}{list(index)}", array[index])
-    if array.flags.writeable or not array.flags.owndata or not array.flags.c_contiguous:
-        array = array.copy()
-    return frozen(array)
+    return array
+
+
+def as_scores(values: ArrayLike, name: str) -> Floats:
+    """A read-only copy, which no caller can change."""
+    return frozen(checked_scores(values, name).copy())
 
 
 def as_integers(values: ArrayLike, name: str) -> Integers:

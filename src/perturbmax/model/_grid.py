@@ -16,6 +16,7 @@ from perturbmax.model._checks import (
     as_scores,
     check_choice,
     check_shape,
+    checked_scores,
     frozen,
 )
 from perturbmax.model._errors import InvalidInputError
@@ -32,14 +33,36 @@ EDGE_ENDS = {
 }
 
 
+FRAME_TOP = 2
+_FRAME_BLOCK = 16
+_ALIASING_COLUMNS = 512  # rows of a multiple of this length would compete for the same cache sets
+
+
+def _blank_frame(shape: tuple[int, ...], directions: int) -> Floats:
+    """Room for each weight at its edge's upper pixel (or right pixel, if horizontal), inside a margin of zeros.
+
+    The grid cut reads this array as it stands, so it needs no copy of the weights and no tests for borders.
+    """
+    pitch = (shape[1] // _FRAME_BLOCK + 1) * _FRAME_BLOCK
+    pitch += _FRAME_BLOCK * (pitch % _ALIASING_COLUMNS == 0)
+    return np.zeros((directions, 2 * FRAME_TOP + (shape[0] // 4 + 1) * 4, pitch))
+
+
+def _weights_in(frame: Floats, shape: tuple[int, ...]) -> dict[str, Floats]:
+    pixels = frame[:, FRAME_TOP : FRAME_TOP + shape[0], : shape[1]]
+    places = {name: ends[name == "horizontal"] for name, ends in EDGE_ENDS.items()}
+    return {name: plane[place] for (name, place), plane in zip(places.items(), pixels, strict=False)}
+
+
 class GridModel(Model):
     """A Potts model on an image grid. Build one with `grid_model`."""
 
-    def __init__(self, unary: Floats, weights: dict[str, Floats], constant: float = 0.0) -> None:
+    def __init__(self, unary: Floats, frame: Floats, constant: float = 0.0) -> None:
         self._unary = unary
-        self._weights = weights
+        self._frame = frame
         self._constant = constant
         self._shape = unary.shape[:2]
+        self._weights = _weights_in(frame, self._shape)
         self._cardinalities = np.broadcast_to(np.int64(unary.shape[2]), self.num_variables)
         self.max_cardinality = unary.shape[2]
 
@@ -89,7 +112,7 @@ class GridModel(Model):
         rows = unary.reshape(self.num_variables, -1)
         for variable, label in zip(variables.tolist(), labels.tolist(), strict=True):
             rows[variable, :label] = rows[variable, label + 1 :] = -np.inf
-        return GridModel(frozen(unary), self._weights, self._constant)
+        return GridModel(frozen(unary), self._frame, self._constant)
 
 
 def _sum_where(scores: Floats, chosen: Any) -> Floats:
@@ -109,8 +132,7 @@ def grid_model(
 ) -> GridModel:
     """A model on an H x W grid, where an edge's weight counts when its two pixels have the same label.
 
-    A single number in place of an array of weights serves every edge of that direction. Inputs are
-    copied, except C-ordered float64 arrays that own their data and have been made read-only.
+    A single number in place of an array of weights serves every edge of that direction.
 
     Args:
         unary: shape (H, W, k).
@@ -126,15 +148,14 @@ def grid_model(
     if diagonal is not None or antidiagonal is not None:
         given["diagonal"] = 0.0 if diagonal is None else diagonal
         given["antidiagonal"] = 0.0 if antidiagonal is None else antidiagonal
-    weights = {}
-    for direction, values in given.items():
-        shape = scores[EDGE_ENDS[direction][0]].shape[:2]
-        array = as_scores(values, direction)
-        if array.ndim == 0 or (array.size == 0 and 0 in shape):
-            array = frozen(np.full(shape, array.item() if array.size else 0.0))
-        check_shape(array, shape, direction)
-        weights[direction] = array
-    return GridModel(scores, weights)
+    frame = _blank_frame(scores.shape, len(given))
+    for direction, target in _weights_in(frame, scores.shape).items():
+        weights = checked_scores(given[direction], direction)
+        if weights.ndim and (weights.size or target.size):
+            check_shape(weights, target.shape, direction)
+        if target.size:
+            target[:] = weights
+    return GridModel(scores, frozen(frame))
 
 
 def spin_glass(
@@ -167,4 +188,4 @@ def spin_glass(
     vertical = generator.uniform(lowest, coupling, (rows - 1, columns))
     # w s_i s_j = 2 w [y_i = y_j] - w
     grid = grid_model(np.stack([-fields, fields], axis=-1), 2 * horizontal, 2 * vertical)
-    return GridModel(grid.unary, grid.weights, -float(horizontal.sum() + vertical.sum()))
+    return GridModel(grid.unary, grid._frame, -float(horizontal.sum() + vertical.sum()))

@@ -22,6 +22,7 @@ from perturbmax.solvers._protocol import DrawsItsOwnNoise, Solutions, SolverChoi
 _BATCH_SECONDS = 0.01
 _BATCH_NOISE_VALUES = 2**18
 _UNKNOWN_SECONDS_PER_SOLVE = 1e-4
+_BATCHES_PER_THREAD = 16
 _VECTOR_LANES = 16
 
 
@@ -89,8 +90,10 @@ class PerturbMax:
         def work(start: int, stop: int) -> None:
             self._sample_into(key, start, labels[start:stop])
 
-        batch = min(self._batch_size(holds_noise=self._fused is None), max(1, math.ceil(size / threads)))
-        for _ in run_batches(work, size, batch, threads, "sampling"):
+        # Any cut into batches gives the same labels, so threads may have many small ones to even out their load.
+        most = size if threads == 1 else math.ceil(size / (_BATCHES_PER_THREAD * threads))
+        batch = self._batch_size(holds_noise=self._fused is None, most=most)
+        for _ in run_batches(work, size, batch, threads, "sampling", ahead=_BATCHES_PER_THREAD):
             pass
         return labels.reshape(size, *self.model.shape)
 
@@ -149,10 +152,10 @@ class PerturbMax:
         with self._guard:
             return checked_solutions(self.solver, self.model, offsets)
 
-    def _batch_size(self, *, holds_noise: bool) -> int:
-        size = int(_BATCH_SECONDS / max(getattr(self.solver, "seconds_per_solve", _UNKNOWN_SECONDS_PER_SOLVE), 1e-9))
-        if getattr(self.solver, "batched", False):
-            size = max(size, _VECTOR_LANES)
+    def _batch_size(self, *, holds_noise: bool, most: float = math.inf) -> int:
+        seconds = max(getattr(self.solver, "seconds_per_solve", _UNKNOWN_SECONDS_PER_SOLVE), 1e-9)
+        size = min(_BATCH_SECONDS / seconds, max(most, _BATCH_SECONDS / seconds / _BATCHES_PER_THREAD))
         if holds_noise:
-            size = min(size, max(_BATCH_NOISE_VALUES // math.prod(self._noise_shape), min(size, _VECTOR_LANES)))
-        return max(1, size - size % _VECTOR_LANES if size > _VECTOR_LANES else size)
+            size = min(size, _BATCH_NOISE_VALUES / math.prod(self._noise_shape))
+        step = _VECTOR_LANES if getattr(self.solver, "batched", False) else 1
+        return step * max(1, int(size / step))

@@ -1,11 +1,13 @@
 """Exact MAP by max-sum elimination, for any model of small width."""
 
+import math
 import threading
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from perturbmax.exact._elimination import Elimination
+from perturbmax.exact._orders import SECONDS_PER_ENTRY
 from perturbmax.exact._plan import DEFAULT_MEMORY_LIMIT
 from perturbmax.model._checks import Floats, Integers, label_dtype
 from perturbmax.model._model import Model
@@ -29,8 +31,18 @@ class EliminationSolver:
 
     name = "elimination"
 
-    def __init__(self, model: Model, *, memory_limit: float = DEFAULT_MEMORY_LIMIT, solves: int = 1) -> None:
-        self._exact = Elimination(model, memory_limit=memory_limit, uses=max(1.0, solves / 20))
+    def __init__(
+        self,
+        model: Model,
+        *,
+        memory_limit: float = DEFAULT_MEMORY_LIMIT,
+        solves: int = 1,
+        rival_seconds: float = math.inf,
+    ) -> None:
+        """`rival_seconds` is another solver's time for one solve. No order that must be slower is pursued."""
+        useful_entries = rival_seconds / _BATCHED_SECONDS_PER_CELL / 2
+        uses = max(1.0, solves * _BATCHED_SECONDS_PER_CELL / SECONDS_PER_ENTRY)
+        self._exact = Elimination(model, memory_limit=memory_limit, uses=uses, useful_entries=useful_entries)
         self._exact.require_decoding()
         self._most_labels = model.max_cardinality
         self._decided = self._exact.model.labels[:, 0]

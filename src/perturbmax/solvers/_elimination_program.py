@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from perturbmax._kernels.memory import aligned_zeros
 from perturbmax._kernels.noise import LANES
 from perturbmax.model._checks import Floats, Integers
 from perturbmax.model._factors import Factor
 from perturbmax.model._reduction import ReducedModel
 
-_CACHE_LINE = 64
 
 
 class _Message(NamedTuple):
@@ -51,18 +51,18 @@ class Program:
         self._columns: tuple[list[Any], ...] = ([], [], [])  # scores, sources and parents, bucket by bucket
         self._lengths = [0, 0, 0]
         self._choices = 0
-        factors: dict[int, list[Factor]] = defaultdict(list)
+        self._factors: dict[int, list[Factor]] = defaultdict(list)
         for factor in model.factors():
-            factors[min(factor[0], key=self._position.__getitem__)].append(factor)
+            self._factors[min(factor[0], key=self._position.__getitem__)].append(factor)
         self._waiting: dict[int, list[_Message]] = defaultdict(list)
-        buckets = np.array([self._add_bucket(variable, factors.pop(variable, [])) for variable in order], np.int64)
+        buckets = np.array([self._add_bucket(variable) for variable in order], np.int64)
         scores, sources, parents = map(np.concatenate, self._columns)
         labels = model.labels[order].astype(np.int64)
         self.arrays = (buckets, scores, sources, parents, labels)
         del self._columns
 
-    def _add_bucket(self, variable: int, factors: list[Factor]) -> tuple[int, ...]:
-        children = self._waiting.pop(variable, [])
+    def _add_bucket(self, variable: int) -> tuple[int, ...]:
+        factors, children = self._factors.pop(variable, []), self._waiting.pop(variable, [])
         scopes = [scope for scope, _ in factors] + [child.scope for child in children]
         others = {other for scope in scopes for other in scope} - {variable}
         scope = tuple(sorted(others, key=self._position.__getitem__))
@@ -73,6 +73,12 @@ class Program:
         scores = np.broadcast_to(self._model.unary[variable, : shape[-1]], shape).copy()
         for factor in factors:
             scores += _aligned(*factor, axes)
+        # A binary bucket is levelled: its scores of state 0 move on to the next bucket, which saves an addition.
+        levelled = shape[-1] == 2 and scores[..., 0].min() > -np.inf
+        if levelled:
+            if scope:
+                self._factors[scope[0]].append((scope, scores[..., 0]))
+            scores = scores - scores[..., :1]
         sources = np.empty((*shape, len(children)), np.int32)
         for number, child in enumerate(children):
             places = child.start + LANES * np.arange(child.entries)
@@ -88,7 +94,7 @@ class Program:
         at_scores, at_sources, at_parents = self._append(scores, sources, LANES * np.array(links, np.uint32))
         at_choices = self._choices
         self._choices += entries * LANES
-        sizes = (variable, shape[-1], entries, len(children))
+        sizes = (variable, shape[-1], levelled, entries, len(children))
         return (*sizes, message.start, at_scores, at_sources, at_choices, at_parents, len(scope))
 
     def _append(self, *parts: Any) -> list[int]:
@@ -113,11 +119,3 @@ def _aligned(scope: tuple[int, ...], table: Floats | Integers, axes: tuple[int, 
     """A view of the table that broadcasts against an array with the variables `axes`."""
     table = table.transpose([scope.index(axis) for axis in axes if axis in scope])
     return table[tuple(slice(None) if axis in scope else None for axis in axes)]
-
-
-def aligned_zeros(count: int, dtype: Any) -> Any:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    size = count * np.dtype(dtype).itemsize
-    raw = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % _CACHE_LINE
-    return raw[start : start + size].view(dtype)

@@ -1,0 +1,43 @@
+"""Measure the named groups of rows, or all of them, and print a Markdown table."""
+
+import inspect
+import os
+import sys
+from pathlib import Path
+
+# One thread, for us and for the peers. This must come before NumPy is imported.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", PERTURBMAX_QUIET="1")
+
+from benchmarks import exact, megapixels, sampling
+
+GROUPS = {
+    group.__name__: group
+    for group in (
+        sampling.small,
+        sampling.grids,
+        sampling.photographs,
+        megapixels.twelve,
+        megapixels.linearity,
+        sampling.threads,
+        exact.log_z,
+        exact.start_up,
+        sampling.floor,
+    )
+}
+
+
+def main(names: list[str]) -> None:
+    for name in set(names) - set(GROUPS):
+        raise SystemExit(f"there is no benchmark {name}; choose from {', '.join(GROUPS)}")
+    data = os.environ.get("PERTURBMAX_DATA")
+    print("| Work | Ours | Peer | Ratio | Target |\n|---|---|---|---|---|")
+    for name in names or GROUPS:
+        needs_data = bool(inspect.signature(GROUPS[name]).parameters)
+        if needs_data and not data:
+            print(f"| {name} | not measured: set PERTURBMAX_DATA | | | |")
+            continue
+        for row in GROUPS[name](Path(data, "data")) if needs_data else GROUPS[name]():
+            print("|", " | ".join(row), "|", flush=True)
+
+
+main(sys.argv[1:])
