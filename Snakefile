@@ -37,6 +37,8 @@ rule all:
 rule shard:
     output: flow.work + "/{experiment}/{shard}.json"
     log: LOGS + "/{experiment}-{shard}.log"
+    # An experiment that takes timings has the machine to itself.
+    threads: lambda wildcards: workflow.cores if flow.is_timed(wildcards) else 1
     params:
         settings=flow.settings,
         shards=flow.shard_count,

@@ -38,7 +38,10 @@ def start_up() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         pm.write_uai(pm.spin_glass((10, 10), rng=100), path := Path(folder, "model.uai"))
         commands = (["-c", "import numpy"], ["-c", "import perturbmax"], ["-m", "perturbmax", "logz", path])
-        calls = [lambda words=words: subprocess.run([sys.executable, *words], check=True, capture_output=True) for words in commands]
+        calls = [
+            lambda words=words: subprocess.run([sys.executable, *words], check=True, capture_output=True)
+            for words in commands
+        ]
         numpy, ours, command = best_seconds(*calls)
     yield Row("`import perturbmax`, beside `import numpy`", duration(ours), duration(numpy))
     yield Row("`perturbmax logz` on a 10x10 file", duration(command))

@@ -59,7 +59,9 @@ def photographs(data: Path) -> Iterator[Row]:
 def threads() -> Iterator[Row]:
     sampler = pm.PerturbMax(pm.spin_glass((100, 100), coupling=2.0, rng=100))
     two, one = best_seconds(lambda: sampler.sample(1000, rng=0, threads=2), lambda: sampler.sample(1000, rng=0))
-    yield Row("Two threads on 100x100, against one", duration(two), duration(one), f"{one / two:.2f}x", "1.7x, aim 1.9x")
+    yield Row(
+        "Two threads on 100x100, against one", duration(two), duration(one), f"{one / two:.2f}x", "1.7x, aim 1.9x"
+    )
 
 
 def floor(data: Path) -> Iterator[Row]:
@@ -80,4 +82,6 @@ def floor(data: Path) -> Iterator[Row]:
             lambda arrays=arrays, reads=reads: [arrays.max() for _ in range(reads)],
         )
         least = noise + reading
-        yield Row(f"{name}, against the floor", duration(ours / count), duration(least / count), f"{ours / least:.1f} of it")
+        yield Row(
+            f"{name}, against the floor", duration(ours / count), duration(least / count), f"{ours / least:.1f} of it"
+        )

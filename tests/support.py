@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,15 @@ FALSE_ALARM = 1e-4
 
 def sigmas(comparisons=1):
     return stats.norm.isf(FALSE_ALARM / (2 * comparisons))
+
+
+def peak_bytes(call):
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 class BruteForce:

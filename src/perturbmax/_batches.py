@@ -21,7 +21,9 @@ def checkpoint() -> None:
         raise _AbandonedError
 
 
-def run_batches(work: Callable[[int, int], T], total: int, size: int, threads: int, description: str, *, ahead: int = 1) -> Iterator[T]:
+def run_batches(
+    work: Callable[[int, int], T], total: int, size: int, threads: int, description: str, *, ahead: int = 1
+) -> Iterator[T]:
     """Yield work(start, stop) for consecutive ranges. Each thread runs at most `ahead` batches ahead."""
     ranges = ((start, min(start + size, total)) for start in range(0, total, size))
     with Progress(total, description) as progress:

@@ -141,7 +141,9 @@ class _Request:
 
     def sampler(self) -> PerturbMax:
         solves = self.samples or DEFAULT_SAMPLES
-        return PerturbMax(self.model, prepare_solver(self.model, self.solver, solves=solves, memory_limit=self.memory_limit))
+        return PerturbMax(
+            self.model, prepare_solver(self.model, self.solver, solves=solves, memory_limit=self.memory_limit)
+        )
 
     def perturbed(self, estimator: Callable[..., Estimate]) -> Estimate:
         return estimator(self.sampler(), samples=self.samples or DEFAULT_SAMPLES, rng=self.rng, threads=self.threads)

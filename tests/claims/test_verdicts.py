@@ -42,6 +42,7 @@ def test_the_five_printed_statements_fail_and_their_corrections_hold(tables):
         ("Printed: P[", "sample_complexity", "quantity == 'proved_tail'", 1, "reproduced"),
         ("Printed: the tail", "sample_complexity", "quantity == 'proved_tail'", 1, "reproduced"),
         ("Printed: the variance", "sample_complexity", "quantity == 'variance'", 100, "refuted"),
+        ("A sample of a large", "scaling", "method == 'ours'", 100, "refuted"),
         ("Every pairwise", "identifiability", "panel == 'canonical'", 0.01, "refuted"),
         ("Figure 1", "identifiability", "quantity == 'canonical'", 1, "refuted"),
         ("The construction", "identifiability", "quantity == 'examples'", 1, "refuted"),

@@ -1,14 +1,15 @@
 import math
-import tracemalloc
 
 import numpy as np
 import pytest
 from hypothesis import given
-from support import FALSE_ALARM, BruteForce, factor_lists, random_factors
+from hypothesis import strategies as st
+from support import FALSE_ALARM, BruteForce, factor_lists, generators, peak_bytes, random_factors
 
 import perturbmax as pm
 from perturbmax.exact import _algebra, _plan
 from perturbmax.exact._elimination import Elimination
+from perturbmax.exact._transfer import grid_log_partition
 
 
 def check_against_brute_force(spec):
@@ -73,15 +74,6 @@ def test_the_search_recovers_from_a_bad_numbering():
     assert pm.log_partition(shuffled, "exact", memory_limit=2e5).value == pytest.approx(pm.log_partition(grid).value)
 
 
-def peak_bytes(call):
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-
-
 @pytest.mark.parametrize("coupling", [1.0, 400.0])
 def test_the_memory_worked_out_beforehand_is_enough(coupling):
     exact = Elimination(pm.spin_glass((19, 19), coupling=coupling, rng=0))
@@ -105,3 +97,17 @@ def test_a_wide_model_is_refused_before_allocating(side):
 def test_evidence_makes_a_wide_grid_narrow():
     walls = {(row, column): 1 for row in range(40) for column in range(4, 40, 5)}
     assert pm.log_partition(pm.spin_glass((40, 40), rng=0).condition(walls), "exact").kind == "exact"
+
+
+@given(generators, st.integers(1, 3), st.integers(1, 4), st.integers(2, 3), st.sampled_from([0.1, 3.0, 40.0, 900.0]))
+def test_transfer_matrices_match_brute_force(rng, rows, columns, states, scale):
+    shapes = [(rows, min(columns, 6 - states), states)]
+    shapes += [(rows, shapes[0][1] - 1), (rows - 1, shapes[0][1])]
+    model = pm.grid_model(*(scale * rng.normal(size=shape) for shape in shapes))
+    assert pm.log_partition(model).value == pytest.approx(BruteForce.of(model).log_z, abs=1e-9)
+
+
+@pytest.mark.parametrize("shape", [(15, 15), (11, 40), (300, 6)])
+def test_transfer_matrices_match_general_elimination(shape):
+    model = pm.spin_glass(shape, coupling=2.0, attractive=False, rng=0)
+    assert grid_log_partition(model, 1e9) == pytest.approx(Elimination(model).log_partition(), rel=1e-13)

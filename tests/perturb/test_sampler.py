@@ -16,7 +16,7 @@ def test_shape_type_and_repeatability():
     assert (sampler.sample(100, rng=generator) != sampler.sample(100, rng=generator)).any()
 
 
-@pytest.mark.parametrize("solver", ["elimination", "graph-cut"])
+@pytest.mark.parametrize("solver", ["elimination", "graph-cut", "grid-cut"])
 def test_threads_change_no_result(monkeypatch, solver):
     monkeypatch.setattr("perturbmax.perturb._sampler._BATCH_SECONDS", 1e-4)
     sampler = pm.PerturbMax(MODEL, solver)

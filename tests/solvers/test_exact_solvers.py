@@ -62,6 +62,8 @@ def test_more_labels_than_a_byte_holds():
 @pytest.mark.parametrize("evidence", [{}, {(0, 1): 0, (2, 2): 1}])
 def test_a_seed_gives_the_same_samples_on_every_solver(evidence):
     model = pm.spin_glass((4, 6), coupling=1.5, rng=0).condition(evidence)
-    first, *others = (pm.PerturbMax(model, name).sample(999, rng=5) for name in ("elimination", "graph-cut"))
+    first, *others = (
+        pm.PerturbMax(model, name).sample(999, rng=5) for name in ("elimination", "graph-cut", "grid-cut")
+    )
     for labels in others:
         np.testing.assert_array_equal(labels, first)

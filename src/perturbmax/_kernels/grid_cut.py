@@ -29,10 +29,12 @@ from perturbmax._kernels.simd import (
 )
 
 LOADING, SWEEPING, SEARCHING = range(3)
-SAMPLE, STAGE, ROUND, TILE_COUNT, SWEPT = range(5)  # the entries of `Work.progress`
+SAMPLE, STAGE, ROUND, BANDS = range(4)  # the entries of `Work.progress`
 LARGEST_EXCESS = 1e30  # stands for infinity in the sweeps
 _PIXEL_SWEEPS_PER_CALL = 10**8
 _PUSHES_PER_CALL = 10**4
+_BAND_TILES = 32
+_CACHED_PIXELS = 2**15
 _LAST_CLOCK = 2**30
 
 
@@ -57,7 +59,8 @@ class Work(NamedTuple):
     flows: Any
     pushed: Any
     marks: Any  # one for each tile
-    corners: Any
+    corners: Any  # of the tiles to sweep, row by row
+    band_starts: Any  # in `corners`; a band is a few whole rows of tiles
     side: Any
     parent: Any
     is_active: Any
@@ -145,7 +148,7 @@ def _load(grid: Grid, work: Work, offsets: Any, key: Any, sample: int) -> None:
 
 @inline
 def _list_marked_tiles(grid: Grid, work: Work) -> None:
-    marks, corners, count = work.marks, pointer(work.corners), 0
+    marks, corners, count, bands = work.marks, pointer(work.corners), 0, 0
     for row in range(marks.shape[0]):
         line = advance(pointer(marks), row * marks.shape[1])
         corner = grid.first + row * TILE_ROWS * grid.capacities.shape[2]
@@ -153,7 +156,11 @@ def _list_marked_tiles(grid: Grid, work: Work) -> None:
             corners[count] = corner + column * TILE_COLUMNS
             count += line[column]
             line[column] = 0
-    work.progress[TILE_COUNT] = count
+        waiting = count - work.band_starts[bands]
+        if waiting >= _BAND_TILES or (waiting and row == marks.shape[0] - 1):
+            bands += 1
+            work.band_starts[bands] = count
+    work.progress[BANDS] = bands
 
 
 @inline
@@ -167,20 +174,34 @@ def _mark_around(work: Work, row: int, column: int, reach: int) -> None:
             pointer(work.marks)[tile] = 1
 
 
-@phase
-def _sweep_round(grid: Grid, work: Work) -> int:
-    """Sweep the listed tiles, then list those in or near a conflict. Returns the work done."""
-    planes, corners = _planes(grid, work), pointer(work.corners)
-    count, number = work.progress[TILE_COUNT], work.progress[ROUND]
-    for _ in range(grid.sweeps[number]):
-        sweep(planes, corners, count, grid.rates[number])
-    for tile in range(count):
+@inline
+def _mark_conflicts(grid: Grid, work: Work, planes: Planes, band: int) -> None:
+    corners = pointer(work.corners)
+    for tile in range(work.band_starts[band], work.band_starts[band + 1]):
         if has_conflict(planes, corners[tile]):
             row, column = divmod(np.uint32(corners[tile] - grid.first), np.uint32(planes.pitch))
-            _mark_around(work, np.int64(row), np.int64(column), grid.reaches[number])
+            _mark_around(work, np.int64(row), np.int64(column), grid.reaches[work.progress[ROUND]])
+
+
+@phase
+def _sweep_round(grid: Grid, work: Work) -> int:
+    """Sweep the listed tiles, then list those in or near a conflict. Returns the work done.
+
+    Each sweep follows one band of tiles behind the last, so the round reads main memory only once.
+    """
+    planes, starts, bands = _planes(grid, work), pointer(work.band_starts), work.progress[BANDS]
+    sweeps, rate = grid.sweeps[work.progress[ROUND]], grid.rates[work.progress[ROUND]]
+    large = planes.pixels > _CACHED_PIXELS
+    for front in range(bands + sweeps):
+        for band in range(min(front, bands - 1), max(front - sweeps, -1), -1):
+            corners = advance(pointer(work.corners), starts[band])
+            sweep(planes, corners, starts[band + 1] - starts[band], rate, large and band == front)
+        if front >= sweeps:
+            _mark_conflicts(grid, work, planes, front - sweeps)
+    done = sweeps * starts[bands] * TILE_ROWS * TILE_COLUMNS
     _list_marked_tiles(grid, work)
     work.progress[ROUND] += 1
-    return grid.sweeps[number] * count * TILE_ROWS * TILE_COLUMNS
+    return done
 
 
 @inline
@@ -196,7 +217,10 @@ def _settle_row(forest: Forest, start: int, columns: int) -> None:
     for pixel in range(start, start + columns, LANES):
         excess = load(forest.excess, pixel, LANES)
         for arc in range(0, forest.arcs, 2):
-            inflow, outflow = _exact_flows(forest, pixel + forest.slots[arc + 1]), _exact_flows(forest, pixel + forest.slots[arc])
+            inflow, outflow = (
+                _exact_flows(forest, pixel + forest.slots[arc + 1]),
+                _exact_flows(forest, pixel + forest.slots[arc]),
+            )
             excess = excess + (inflow - outflow)
         store(forest.excess, pixel, excess)
         store(forest.side, pixel, convert(excess > 0, np.uint8))
@@ -260,10 +284,8 @@ def advance_samples(grid: Grid, work: Work, offsets: Any, key: Any, start: int, 
             _list_marked_tiles(grid, work)
             progress[STAGE], progress[ROUND] = SWEEPING, 0
         if progress[STAGE] == SWEEPING:
-            while progress[TILE_COUNT] and progress[ROUND] < len(grid.sweeps):
-                done = _sweep_round(grid, work)
-                budget -= done
-                progress[SWEPT] += done
+            while progress[BANDS] and progress[ROUND] < len(grid.sweeps):
+                budget -= _sweep_round(grid, work)
                 if budget < 0:
                     return False
             if not len(out):

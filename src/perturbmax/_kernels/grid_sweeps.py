@@ -11,10 +11,12 @@ of its 2x2 blocks, and of the blocks one pixel further up and to the left.
 from typing import Any, NamedTuple
 
 from perturbmax._kernels.jit import inline, phase
-from perturbmax._kernels.simd import Lanes, Pointer, bits, clamp, load_two, multiply_add, store_two
+from perturbmax._kernels.simd import Lanes, Pointer, bits, clamp, load_two, multiply_add, prefetch, store_two
 
 HALF = 8
 TILE_COLUMNS, TILE_ROWS = 2 * HALF, 8
+_LAG_TILES = 6
+_PREFETCH_TILES = 2
 VERTICAL, DIAGONAL, ANTIDIAGONAL = 1, 2, 3  # planes of edges, after the horizontal one
 
 
@@ -86,23 +88,49 @@ def _block_rows(planes: Planes, corner: int) -> range:
 
 
 @inline
-def _relax_tiles(planes: Planes, corners: Pointer, count: int, up: int, odd: int, diagonals: bool, rate: Any) -> None:
-    for tile in range(count):
-        for half_corner in _block_rows(planes, corners[tile]):
-            _relax_blocks(planes, half_corner - up * (planes.pitch >> 1), odd, up == odd, diagonals, rate)
+def _relax_tile(planes: Planes, corner: int, up: int, odd: int, diagonals: bool, rate: Any) -> None:
+    for half_corner in _block_rows(planes, corner):
+        _relax_blocks(planes, half_corner - up * (planes.pitch >> 1), odd, up == odd, diagonals, rate)
+
+
+@inline
+def _prefetch_tile(planes: Planes, corner: int) -> None:
+    """A tile is eighty short runs of memory, which is more than a processor predicts by itself."""
+    for row in range(TILE_ROWS):
+        start = (corner + row * planes.pitch) >> 1
+        prefetch(planes.excess, start)
+        prefetch(planes.excess, start + planes.odd_pixels)
+        for direction in range(planes.directions):
+            edge = start + direction * (planes.pixels >> 1)
+            prefetch(planes.flows, edge)
+            prefetch(planes.flows, edge + planes.odd_edges)
+            prefetch(planes.capacities, edge)
+            prefetch(planes.capacities, edge + planes.odd_edges)
+
+
+@inline
+def _relax_tiles(planes: Planes, corners: Pointer, count: int, diagonals: bool, rate: Any, cold: bool) -> None:
+    """The shifted blocks trail by a few tiles: a load that straddles two fresh stores would stall."""
+    lag = min(count, _LAG_TILES)
+    for tile in range(count + lag):
+        if cold and tile + _PREFETCH_TILES < count:
+            _prefetch_tile(planes, corners[tile + _PREFETCH_TILES])
+        if tile < count:
+            _relax_tile(planes, corners[tile], 0, 0, diagonals, rate)
+        if tile >= lag:
+            _relax_tile(planes, corners[tile - lag], 1, 1, diagonals, rate)
+            if diagonals:
+                _relax_tile(planes, corners[tile - lag], 0, 1, True, rate)
+                _relax_tile(planes, corners[tile - lag], 1, 0, True, rate)
 
 
 @phase
-def sweep(planes: Planes, corners: Pointer, count: int, rate: Any) -> None:
+def sweep(planes: Planes, corners: Pointer, count: int, rate: Any, cold: bool) -> None:
     """Relax every edge of some tiles once. A rate of 1/2 levels an edge's ends, and 1 would swap them."""
     if planes.directions == 2:
-        _relax_tiles(planes, corners, count, 0, 0, False, rate)
-        _relax_tiles(planes, corners, count, 1, 1, False, rate)
+        _relax_tiles(planes, corners, count, False, rate, cold)
     else:
-        _relax_tiles(planes, corners, count, 0, 0, True, rate)
-        _relax_tiles(planes, corners, count, 1, 1, True, rate)
-        _relax_tiles(planes, corners, count, 0, 1, True, rate)
-        _relax_tiles(planes, corners, count, 1, 0, True, rate)
+        _relax_tiles(planes, corners, count, True, rate, cold)
 
 
 @inline

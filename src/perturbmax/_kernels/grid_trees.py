@@ -9,7 +9,7 @@ edge of arc `a` is at p + slots[a]. An edge's flow is the one that the sweeps le
 capacity, until the search pushes on it: the swept flow then becomes NaN, and `pushed` holds the new one.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 

@@ -253,3 +253,18 @@ def store_two(_: Any, start: Any, index: Any, gap: Any, vector: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(start, types.intp, types.intp, vector), lower
+
+
+@intrinsic
+def prefetch(_: Any, start: Any, index: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        byte, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, keep_close, is_data = word(0), word(3), word(1)
+        builder.call(
+            function, [builder.bitcast(builder.gep(values[0], values[1:]), byte), for_reading, keep_close, is_data]
+        )
+        return context.get_dummy_value()
+
+    return types.void(start, types.intp), lower

@@ -26,7 +26,9 @@ def grid_log_partition(model: Model, memory_limit: float) -> float | None:
         return None
     block = max(1, int(math.log(_BLOCK_STATES + 0.5, states)))
     tables = 2 * states ** (columns // 2 + 1) + math.ceil(columns / block) * states ** (2 * block)
-    if (states**columns + rows * tables) * _BYTES_PER_ENTRY > memory_limit or min(unary.min(), model._frame.min()) == -np.inf:
+    if (states**columns + rows * tables) * _BYTES_PER_ENTRY > memory_limit or min(
+        unary.min(), model._frame.min()
+    ) == -np.inf:
         return None
     # No entry of a row's vector is further below its largest than the factors that touch that row allow.
     spread = np.ptp(unary, axis=2).sum(axis=1) + np.abs(along).sum(axis=1)
@@ -51,7 +53,10 @@ def _sweep(unary: Floats, along: Floats, across: Floats, block: int) -> float:
         for matrices in transfers if row else ():
             # Summing out the leading columns and appending their successors turns the axes once a row.
             size = matrices.shape[1]
-            vector, spare = np.matmul(vector.reshape(size, -1).T, matrices[row - 1], out=spare.reshape(-1, size)), vector
+            vector, spare = (
+                np.matmul(vector.reshape(size, -1).T, matrices[row - 1], out=spare.reshape(-1, size)),
+                vector,
+            )
         vector = vector.reshape(left.shape[1], states, -1)
         vector *= left[row] / total
         vector *= right[row]

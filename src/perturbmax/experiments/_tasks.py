@@ -5,13 +5,16 @@ import hashlib
 import itertools
 import json
 import math
+import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from perturbmax._rows import TIMING
 from perturbmax.model import Estimate, GridModel, InvalidInputError, spin_glass
 
+T = TypeVar("T")
 Row: TypeAlias = dict[str, Any]
 SIGNS = ("attractive", "mixed")
 
@@ -63,6 +66,15 @@ def mean_row(quantity: str, values: Any, kind: str = "estimate", /, **labels: An
     values = np.asarray(values, float)
     stderr = values.std(ddof=1) / math.sqrt(len(values)) if len(values) > 1 else math.inf
     return row(quantity, kind, values.mean(), stderr, **labels)
+
+
+def timed(call: Callable[[], T]) -> tuple[T, float]:
+    start = time.perf_counter()
+    return call(), time.perf_counter() - start
+
+
+def timing_row(quantity: str, seconds: float, /, **labels: Any) -> Row:
+    return row(quantity, TIMING, seconds, math.nan, **labels)
 
 
 def setting(*, least: float | None = None, most: float | None = None, choices: tuple[str, ...] = ()) -> Any:

@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from perturbmax._rows import TIMED_TEST, TIMING
 from perturbmax.model._errors import PerturbMaxError
 from perturbmax.pipeline._tables import read_record, read_table
 
 # Seeds are fixed, so tables differ between machines only by rounding.
 _RELATIVE_TOLERANCE = 1e-6
 _ABSOLUTE_TOLERANCE = 1e-7
-_UNCOMPARED_COLUMNS = ["evidence"]  # rounded figures in prose; the verdict beside them is compared
 
 
 class ReferenceMismatchError(PerturbMaxError):
@@ -24,7 +24,7 @@ def compare(table: Path, reference: Path) -> str:
         return f"{table}: not checked, since there is no {reference}"
     if read_record(table)["config"] != read_record(reference)["config"]:
         return f"{table}: not checked, since {reference} was made under another config"
-    ours, theirs = (read_table(path).drop(columns=_UNCOMPARED_COLUMNS, errors="ignore") for path in (table, reference))
+    ours, theirs = (_comparable(read_table(path)) for path in (table, reference))
     if list(ours.columns) != list(theirs.columns) or len(ours) != len(theirs):
         raise ReferenceMismatchError(f"{table}: its rows or columns differ from those of {reference}")
     for column in ours.columns:
@@ -36,6 +36,15 @@ def compare(table: Path, reference: Path) -> str:
                 f"{theirs[column][first]} ({len(wrong)} of {len(ours)} rows differ)"
             )
     return f"{table}: all {len(ours)} rows match {reference}"
+
+
+def _comparable(table: pd.DataFrame) -> pd.DataFrame:
+    """Without timings, the verdicts that rest on them, and the rounded figures in a verdict's evidence."""
+    if "verdict" in table:
+        table["verdict"] = table["verdict"].mask(table["evidence"].str.startswith(TIMED_TEST))
+        return table.drop(columns="evidence")
+    table["value"] = table["value"].mask(table["kind"] == TIMING)
+    return table
 
 
 def _agrees(ours: pd.Series, theirs: pd.Series) -> np.ndarray:

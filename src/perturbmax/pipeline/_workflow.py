@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from perturbmax.model._errors import InvalidInputError
-from perturbmax.pipeline._config import PACKAGE, compose
+from perturbmax.pipeline._config import PACKAGE, compose, experiment_module
 
 _NOT_CORE = {"claims", "cli", "experiments", "figures", "pipeline"}
 
@@ -42,6 +42,9 @@ class Workflow:
 
     def shard_count(self, wildcards: Any) -> int:
         return self._composed[wildcards.experiment][1]
+
+    def is_timed(self, wildcards: Any) -> bool:
+        return bool(getattr(experiment_module(wildcards.experiment), "TIMED", False))
 
     def shards(self, wildcards: Any) -> list[str]:
         return [f"{self.work}/{wildcards.experiment}/{shard}.json" for shard in range(self.shard_count(wildcards))]

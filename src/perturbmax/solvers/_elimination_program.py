@@ -13,7 +13,6 @@ from perturbmax.model._factors import Factor
 from perturbmax.model._reduction import ReducedModel
 
 
-
 class _Message(NamedTuple):
     scope: tuple[int, ...]
     start: int

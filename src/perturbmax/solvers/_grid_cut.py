@@ -94,7 +94,9 @@ def _checked(model: Model) -> GridModel:
         for direction, weights in model.weights.items():
             if (weights < 0).any():
                 row, column = first_index(weights < 0)
-                ends = ((row + (down.start or 0), column + (across.start or 0)) for down, across in EDGE_ENDS[direction])
+                ends = (
+                    (row + (down.start or 0), column + (across.start or 0)) for down, across in EDGE_ENDS[direction]
+                )
                 raise repulsive_edge_error(*ends)
     if model.unary.min() == -np.inf and ((model.unary[..., 0] == -np.inf) & (model.unary[..., 1] == -np.inf)).any():
         raise InfeasibleError
@@ -104,7 +106,7 @@ def _checked(model: Model) -> GridModel:
 def _finish(grid: "Grid", work: "Work", offsets: Floats, key: int, start: int, out: Integers) -> None:
     from perturbmax._kernels.grid_cut import advance_samples
 
-    work.progress[:4] = 0
+    work.progress[:] = 0
     while not advance_samples(grid, work, offsets, np.uint64(key), start, out):
         checkpoint()
 
@@ -157,6 +159,7 @@ def _new_work(grid: "Grid") -> "Work":
         pushed=sparse_zeros(edges, np.float64),
         marks=np.zeros(tiles, np.uint8),
         corners=np.zeros(tiles[0] * tiles[1] + 1, np.int32),
+        band_starts=np.zeros(tiles[0] + 1, np.int64),
         side=aligned_zeros(pixels, np.uint8),
         parent=np.full(pixels, ROOT, np.uint8),
         is_active=sparse_zeros(pixels, np.uint8),
@@ -165,5 +168,5 @@ def _new_work(grid: "Grid") -> "Work":
         active=sparse_zeros(ring, np.int32),
         orphans=sparse_zeros(ring, np.int32),
         cursors=aligned_zeros(5, np.int64),
-        progress=aligned_zeros(5, np.int64),
+        progress=aligned_zeros(4, np.int64),
     )

@@ -1,0 +1,152 @@
+import maxflow
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import BruteForce, generators
+
+import perturbmax as pm
+from perturbmax.perturb._noise import label_noise, new_key
+from perturbmax.solvers import _grid_cut
+
+OFFSETS = {"horizontal": (0, 0, 0, 1), "vertical": (0, 0, 1, 0), "diagonal": (0, 0, 1, 1), "antidiagonal": (0, 1, 1, 0)}
+WEIGHTS = {
+    "uniform": lambda rng, shape: 4 * rng.random(shape),
+    "strong": lambda rng, shape: 30 * rng.random(shape),
+    "zero": lambda rng, shape: np.zeros(shape),
+    "sparse": lambda rng, shape: 5 * rng.random(shape) * (rng.random(shape) < 0.5),
+    "tied": lambda rng, shape: rng.integers(3, size=shape).astype(float),
+    "any size": lambda rng, shape: 10.0 ** rng.uniform(-12, 12, shape),
+    "tiny": lambda rng, shape: 1e-12 * rng.random(shape),
+    "huge": lambda rng, shape: 1e12 * rng.random(shape),
+    "beyond single precision": lambda rng, shape: 10.0 ** rng.uniform(-60, 60, shape),
+}
+
+
+@st.composite
+def grids(draw, sides=(1, 2, 3, 7, 8, 15, 16, 17, 33)):
+    """A model and some noise for it."""
+    rng, rows, columns = draw(generators), draw(st.sampled_from(sides)), draw(st.sampled_from(sides))
+    weigh, lead, shake = (WEIGHTS[draw(st.sampled_from(list(WEIGHTS)))] for _ in range(3))
+    unary = lead(rng, (rows, columns, 2))
+    forbidden = rng.random((rows, columns)) < draw(st.sampled_from([0, 0, 0.05, 0.5]))
+    unary[forbidden, rng.integers(2, size=forbidden.sum())] = -np.inf
+    weights = {"horizontal": weigh(rng, (rows, columns - 1)), "vertical": weigh(rng, (rows - 1, columns))}
+    if draw(st.booleans()):
+        weights |= {name: weigh(rng, (rows - 1, columns - 1)) for name in ("diagonal", "antidiagonal")}
+    return pm.grid_model(unary, **weights), shake(rng, (3, rows, columns, 2))
+
+
+def loss(model, noise, labels):
+    """What the labels give up, pixel by pixel and edge by edge. Unlike the score, it has no large constant."""
+    unary = model.unary + noise
+    total = (unary.max(axis=2) - np.where(labels, unary[..., 1], unary[..., 0])).sum()
+    for name, weights in model.weights.items():
+        first, second = ends(labels, name, weights)
+        total += weights[first != second].sum()
+    return total
+
+
+def ends(pixels, name, weights):
+    top, left, down, across = OFFSETS[name]
+    rows, columns = weights.shape
+    return pixels[top : top + rows, left : left + columns], pixels[down : down + rows, across : across + columns]
+
+
+def pymaxflow_labels(model, noise):
+    graph = maxflow.GraphFloat()
+    nodes = graph.add_grid_nodes(model.shape)
+    for name, weights in model.weights.items():
+        if weights.size:
+            graph.add_edges(*(end.ravel() for end in ends(nodes, name, weights)), weights.ravel(), weights.ravel())
+    lead = np.diff(model.unary + noise)[..., 0]
+    graph.add_grid_tedges(nodes, np.maximum(-lead, 0), np.maximum(lead, 0))
+    graph.maxflow()
+    return graph.get_grid_segments(nodes)
+
+
+def check_against_pymaxflow(model, noise, labels):
+    for own_noise, own_labels in zip(noise, labels, strict=True):
+        best = loss(model, own_noise, pymaxflow_labels(model, own_noise))
+        rounding = 1e-14 * (best + np.abs(own_noise).max() + model.unary.max())
+        assert loss(model, own_noise, own_labels) <= best + rounding
+
+
+@given(grids())
+def test_the_same_noise_attains_pymaxflows_optimum(case):
+    model, noise = case
+    check_against_pymaxflow(model, noise, pm.PerturbMax(model, "grid-cut").solve(noise))
+    check_against_pymaxflow(model, 0 * noise[:1], [pm.maximize(model, "grid-cut").labels])
+
+
+@given(case=grids())
+@pytest.mark.parametrize("rounds", [[(0, 0.5, 0)], [(3, 0.999, 0)]], ids=["no sweeps", "wild sweeps"])
+def test_the_search_finishes_from_any_flow(monkeypatch, rounds, case):
+    monkeypatch.setattr(_grid_cut, "_ROUNDS", rounds)
+    model, noise = case
+    check_against_pymaxflow(model, noise, pm.PerturbMax(model, "grid-cut").solve(noise))
+
+
+@given(grids(sides=(1, 2, 3)))
+def test_against_brute_force(case):
+    model, noise = case
+    truth = BruteForce.of(model)
+    best = min(loss(model, noise[0], labels.reshape(model.shape)) for labels in truth.labels)
+    found = loss(model, noise[0], pm.PerturbMax(model, "grid-cut").solve(noise)[0])
+    assert found <= best + 1e-14 * (best + np.abs(noise).max() + model.unary.max())
+
+
+@pytest.mark.parametrize(("shape", "coupling"), [((1, 700), 2.0), ((700, 1), 2.0), ((30, 511), 1.0), ((40, 40), 5.0)])
+def test_samples_stay_exact_after_many_reuses(shape, coupling):
+    model = pm.spin_glass(shape, coupling=coupling, rng=0)
+    labels = pm.PerturbMax(model, "grid-cut").sample(1000, rng=1)
+    noise = label_noise(new_key(1), 995, (5, model.num_variables, 2)).reshape(5, *shape, 2)
+    check_against_pymaxflow(model, noise, labels[995:])
+
+
+def test_a_solve_that_is_paused_and_whose_clock_wraps(monkeypatch):
+    monkeypatch.setattr(_grid_cut, "_ROUNDS", [(0, 0.5, 0)])
+    model, pauses = pm.spin_glass((200, 200), coupling=2.0, rng=0), []
+    monkeypatch.setattr(_grid_cut, "checkpoint", lambda: pauses.append(1))
+    sampler, noise = pm.PerturbMax(model, "grid-cut"), np.random.default_rng(0).gumbel(size=(3, 200, 200, 2))
+    sampler.sample(1, rng=0)
+    work = sampler.solver._idle.get()
+    work.cursors[-1] = 2**30 - 5
+    sampler.solver._idle.put(work)
+    check_against_pymaxflow(model, noise, sampler.solve(noise))
+    assert pauses
+    assert work.cursors[-1] < 2**30
+
+
+def test_photographs(data):
+    from benchmarks.workloads import photographs
+
+    models = [model for _, model in photographs(data / "photos")]
+    assert len(models) == 10
+    for model in models:
+        noise = np.random.default_rng(0).gumbel(size=(1, *model.shape, 2))
+        check_against_pymaxflow(model, noise, pm.PerturbMax(model).solve(noise))
+
+
+def test_refusals():
+    unary = np.zeros((3, 3, 2))
+    with pytest.raises(pm.NotSubmodularError, match=r"edge \(\(1, 1\), \(2, 0\)\)"):
+        pm.maximize(pm.grid_model(unary, 1, 1, antidiagonal=[[1, 1], [-1, 1]]), "grid-cut")
+    with pytest.raises(pm.NotSubmodularError, match="two labels"):
+        pm.maximize(pm.grid_model(np.zeros((3, 3, 3)), 1, 1), "grid-cut")
+    unary[1, 1] = -np.inf
+    with pytest.raises(pm.InfeasibleError):
+        pm.maximize(pm.grid_model(unary, 1, 1), "grid-cut")
+
+
+@pytest.mark.parametrize(
+    ("shape", "attractive", "solver"),
+    [
+        ((5, 5), True, "elimination"),
+        ((3, 200), True, "elimination"),
+        ((12, 12), True, "grid-cut"),
+        ((12, 12), False, "elimination"),
+    ],
+)
+def test_auto_follows_the_cost_model(shape, attractive, solver):
+    assert pm.PerturbMax(pm.spin_glass(shape, attractive=attractive, rng=0)).solver.name == solver
