@@ -18,7 +18,7 @@ figures: $(READY)
 	$(BIN)/snakemake figures --config scale=$(scale)
 
 test: $(READY)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -34,7 +34,7 @@ setup: $(READY)
 
 lock: | $(filter .tools/%,$(UV))
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml --group dev --output-file requirements.lock
+		pyproject.toml --all-extras --group dev --output-file requirements.lock
 
 $(READY): pyproject.toml requirements.lock | $(filter .tools/%,$(UV))
 	$(UV) venv --quiet --allow-existing .venv

@@ -3,6 +3,7 @@
     snakemake                        recompute every table and figure, and check them against results/reference/
     snakemake figures                redraw from the tables as they stand
     snakemake --config scale=smoke   or scale=full; both write under outputs/
+    snakemake --config models=DIR    your own data; also photos=DIR, or train=FILE test=FILE
 """
 
 from perturbmax import PerturbMaxError
@@ -30,7 +31,7 @@ localrules: all, figures
 
 rule all:
     input:
-        checks=expand(VERIFIED, experiment=[*flow.experiments, "claims"]),
+        checks=expand(VERIFIED, experiment=flow.checked),
         figures=expand(FIGURES, experiment=flow.experiments),
 
 
@@ -83,7 +84,7 @@ rule verify:
     output: VERIFIED
     log: LOGS + "/{experiment}-verify.log"
     params: reference=flow.reference
-    wildcard_constraints: experiment="|".join([*flow.experiments, "claims"])
+    wildcard_constraints: experiment="|".join(flow.checked)
     shell: "{STEP} verify {input.table:q} results/reference/{wildcards.experiment}.csv {output:q} 2> {log:q} && cat {output:q}"
 
 

@@ -1,4 +1,8 @@
+from functools import partial
+
+import numpy as np
 import pytest
+from support import BruteForce
 
 import perturbmax as pm
 
@@ -27,8 +31,39 @@ def test_results_take_the_models_shape():
     assert pm.sample(SMALL, 0).labels.shape == (0, 3, 4)
 
 
-def test_auto_on_a_wide_model():
+def test_auto_falls_back_to_smc_and_says_so():
     assert pm.maximize(WIDE).optimal
-    assert pm.log_partition(WIDE, samples=10).kind == "upper_bound"
+    truth = pm.log_partition(SMALL).value
+    for verb in (pm.log_partition, pm.entropy, pm.marginals, pm.pair_marginals, partial(pm.sample, size=3)):
+        with pytest.warns(pm.FallbackWarning, match="too large for exact elimination.*sequential Monte Carlo"):
+            result = verb(WIDE, samples=256, time_limit=2, rng=0)
+        assert (result.kind, result.method, result.distribution) == ("estimate", "smc", "gibbs")
+    assert pm.log_partition(SMALL, time_limit=60).value == truth
+
+
+def test_auto_ends_on_a_labelled_bound_where_even_smc_does_not_fit():
+    with pytest.warns(pm.FallbackWarning, match="biased"):
+        assert pm.log_partition(WIDE, samples=5, memory_limit=1e6).kind == "upper_bound"
     with pytest.raises(pm.TooLargeError):
-        pm.entropy(WIDE)
+        pm.entropy(WIDE, memory_limit=1e6)
+
+
+def test_a_time_limit_cuts_an_endless_estimate_short_and_refuses_long_exact_work():
+    assert pm.log_partition(SMALL, "perturb-max", samples=10**15, time_limit=0.2).samples < 10**15
+    with pytest.raises(pm.TooLargeError, match="would take about"):
+        pm.marginals(pm.spin_glass((23, 23), rng=0), "exact", time_limit=3)
+
+
+@pytest.mark.parametrize("evidence", [{}, {1: 1}, {0: 0, 1: 1}])
+def test_exact_pair_marginals_of_any_pairs(evidence):
+    rng = np.random.default_rng(0)
+    model = pm.pairwise_model(rng.normal(size=(5, 3)), [(1, 0), (1, 2), (2, 3)], rng.normal(size=(3, 3, 3))).condition(
+        evidence
+    )
+    truth = BruteForce.of(model)
+    for pairs in (None, [(3, 0), (4, 1), (0, 1)]):
+        for (first, second), joint in zip(
+            pairs or model.edges, pm.pair_marginals(model, pairs=pairs).value, strict=True
+        ):
+            expected = np.bincount(3 * truth.labels[:, first] + truth.labels[:, second], truth.probabilities)
+            np.testing.assert_allclose(joint.ravel(), expected, atol=1e-12)

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from support import CASES, EXPECTED
+from support import CASES, EXPECTED, sigmas
 
 import perturbmax as pm
 from perturbmax.cli._arguments import memory
@@ -96,3 +96,26 @@ def test_a_small_model_loads_no_heavy_library(tmp_path, verb):
     code = "import sys, perturbmax.cli; assert perturbmax.cli.main() == 0; print(*sys.modules)"
     run = subprocess.run([sys.executable, "-c", code, verb, tmp_path / "m.uai"], capture_output=True, check=True)
     assert not set(run.stdout.decode().split()) & {"numba", "scipy", "pandas", "matplotlib", "hydra", "snakemake"}
+
+
+def test_answers_in_the_competition_formats(cli, tmp_path):
+    model = CASES / "table_order.uai"
+    assert cli("map", model, "--uai")[1] == "MPE\n2 0 2\n"
+    task, value = cli("logz", model, "--uai")[1].split()
+    assert (task, float(value)) == ("PR", pytest.approx(np.log10(24)))
+    assert cli("marginals", model, "--uai", tmp_path / "m.MAR")[0] == 0
+    task, *numbers = (tmp_path / "m.MAR").read_text().split()
+    assert (task, list(map(float, numbers))) == ("MAR", pytest.approx([2, 2, 0.5, 0.5, 3, 5 / 24, 7 / 24, 0.5]))
+
+
+def test_a_fallback_is_announced_on_standard_error(cli, tmp_path):
+    pm.write_uai(pm.spin_glass((16, 16), coupling=0.2, rng=0), tmp_path / "m.uai")
+    status, out, error = cli("logz", tmp_path / "m.uai", "--memory-limit", "0.8MB", "--time-limit", 2, "--json")
+    assert (status, json.loads(out)["kind"]) == (0, "estimate")
+    assert "sequential Monte Carlo" in error
+
+
+def test_one_block_is_exact(cli):
+    words = ["--method", "perturb-max", "--block-size", 6, "--samples", 20_000, "--seed", 0, "--json"]
+    bound = json.loads(cli("logz", CASES / "sticky_chain.uai", *words)[1])
+    assert bound["value"] == pytest.approx(EXPECTED["sticky_chain"]["log_z"], abs=sigmas() * bound["stderr"])

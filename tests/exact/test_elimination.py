@@ -10,6 +10,7 @@ import perturbmax as pm
 from perturbmax.exact import _algebra, _plan
 from perturbmax.exact._elimination import Elimination
 from perturbmax.exact._transfer import grid_log_partition
+from perturbmax.model._limits import Limits
 
 
 def check_against_brute_force(spec):
@@ -110,4 +111,4 @@ def test_transfer_matrices_match_brute_force(rng, rows, columns, states, scale):
 @pytest.mark.parametrize("shape", [(15, 15), (11, 40), (300, 6)])
 def test_transfer_matrices_match_general_elimination(shape):
     model = pm.spin_glass(shape, coupling=2.0, attractive=False, rng=0)
-    assert grid_log_partition(model, 1e9) == pytest.approx(Elimination(model).log_partition(), rel=1e-13)
+    assert grid_log_partition(model, Limits()) == pytest.approx(Elimination(model).log_partition(), rel=1e-13)

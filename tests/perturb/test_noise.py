@@ -3,8 +3,9 @@ import pytest
 from scipy import stats
 from support import FALSE_ALARM, sigmas
 
+from perturbmax.model._checks import new_key
 from perturbmax.perturb import gumbel_noise
-from perturbmax.perturb._noise import draw, new_key
+from perturbmax.perturb._noise import draw
 
 LAWS = {False: stats.gumbel_r(-np.euler_gamma), True: stats.logistic()}
 GOLDEN, MASK = 0x9E3779B97F4A7C15, 2**64 - 1

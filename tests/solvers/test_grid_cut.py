@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from support import BruteForce, generators
 
 import perturbmax as pm
-from perturbmax.perturb._noise import label_noise, new_key
+from perturbmax.model._checks import new_key
+from perturbmax.perturb._noise import label_noise
 from perturbmax.solvers import _grid_cut
 
 OFFSETS = {"horizontal": (0, 0, 0, 1), "vertical": (0, 0, 1, 0), "diagonal": (0, 0, 1, 1), "antidiagonal": (0, 1, 1, 0)}

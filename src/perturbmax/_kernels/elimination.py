@@ -128,6 +128,19 @@ def solve(program: Any, scratch: Any, offsets: Any, out: Any) -> None:
         _backward(program, scratch, out, first)
 
 
+@kernel
+def solve_for_tables(program: Any, scratch: Any, tables: Any, out: Any) -> None:
+    """Maximise for tables of noise, which enter as the first messages."""
+    target, entries = pointer(scratch[1]), tables.shape[1] * tables.shape[2]
+    for first in range(0, len(out), LANES):
+        for lane in range(min(LANES, len(out) - first)):
+            source = advance(pointer(tables), (first + lane) * entries)
+            for entry in range(entries):
+                target[entry * LANES + lane] = source[entry]
+        _forward(program, scratch)
+        _backward(program, scratch, out, first)
+
+
 @inline
 def _draw_offsets(program: Any, target: Pointer, states: Lanes, most_labels: int) -> None:
     buckets, labels = program[0], program[4]

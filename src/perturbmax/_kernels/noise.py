@@ -5,40 +5,21 @@ inverse distribution function. So any thread, and any solver, can draw any part 
 Uniforms have 52 bits, which gives logistic tails out to 36.7, as NumPy's have.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 
 from perturbmax._kernels.jit import inline, kernel, phase
 from perturbmax._kernels.simd import Lanes, Pointer, lane_numbers, multiply_add, pointer, reinterpret, store
+from perturbmax._kernels.vector_math import MANTISSA_BITS, log_ratio
 
 LANES = 16
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _MIX_FIRST = np.uint64(0xBF58476D1CE4E5B9)
 _MIX_SECOND = np.uint64(0x94D049BB133111EB)
-_MANTISSA_BITS = 52
-_BITS_OF_ONE = np.uint64(0x3FF << _MANTISSA_BITS)
-_BITS_OF_TWO_TO_52 = np.uint64(0x433 << _MANTISSA_BITS)
+_BITS_OF_ONE = np.uint64(0x3FF << MANTISSA_BITS)
 _JUST_BELOW_ONE = 1.0 - 2.0**-53
-_EXPONENT_BIAS = 1024
-_BIAS_BITS = np.uint64(_EXPONENT_BIAS << _MANTISSA_BITS)
-_ROUNDING_BITS = np.uint64(1 << (_MANTISSA_BITS - 1))
-_LN2 = math.log(2)
-
-_LARGEST_SQUARE = 0.0405  # of the s in `log_ratio`
-
-
-def _atanh_series(terms: int) -> list[float]:
-    """2 atanh(s) / s as a polynomial in s^2, highest power first. Chebyshev's economy leaves an error of 1e-17."""
-    taylor = np.polynomial.Polynomial([2 / (2 * power + 1) for power in range(2 * terms)])
-    economical = taylor.convert(kind=np.polynomial.Chebyshev, domain=(0, _LARGEST_SQUARE)).truncate(terms)
-    return list(economical.convert(kind=np.polynomial.Polynomial).coef[::-1])
-
-
-_SERIES = _atanh_series(8)
-_ODD_TERMS, _EVEN_TERMS = tuple(_SERIES[0::2]), tuple(_SERIES[1::2])
 
 
 @inline
@@ -58,26 +39,7 @@ def uniform(states: Lanes) -> Lanes:
     mixed = (states ^ (states >> 30)) * _MIX_FIRST
     mixed = (mixed ^ (mixed >> 27)) * _MIX_SECOND
     mixed = mixed ^ (mixed >> 31)
-    return reinterpret((mixed >> (64 - _MANTISSA_BITS)) | _BITS_OF_ONE, np.float64) - _JUST_BELOW_ONE
-
-
-@inline
-def log_ratio(top: Lanes, bottom: Lanes) -> Lanes:
-    """ln(top / bottom) with a single division. The bit patterns' difference is nearly its base-2 log."""
-    bottom_bits = reinterpret(bottom, np.uint64)
-    biased = (reinterpret(top, np.uint64) - bottom_bits + (_BIAS_BITS + _ROUNDING_BITS)) >> _MANTISSA_BITS
-    scaled = reinterpret(bottom_bits + (biased << _MANTISSA_BITS) - _BIAS_BITS, np.float64)
-    exponent = reinterpret(biased | _BITS_OF_TWO_TO_52, np.float64) - (2.0**_MANTISSA_BITS + _EXPONENT_BIAS)
-    ratio = (top - scaled) / (top + scaled)
-    square = ratio * ratio
-    fourth = square * square
-    # Two short chains of multiply-adds overlap where one long one would wait on itself.
-    even = multiply_add(fourth, _EVEN_TERMS[0], _EVEN_TERMS[1])
-    odd = multiply_add(fourth, _ODD_TERMS[0], _ODD_TERMS[1])
-    for term in range(2, len(_EVEN_TERMS)):
-        even, odd = multiply_add(even, fourth, _EVEN_TERMS[term]), multiply_add(odd, fourth, _ODD_TERMS[term])
-    series = multiply_add(odd, square, even)
-    return multiply_add(series, ratio, exponent * _LN2)
+    return reinterpret((mixed >> (64 - MANTISSA_BITS)) | _BITS_OF_ONE, np.float64) - _JUST_BELOW_ONE
 
 
 @inline

@@ -171,7 +171,7 @@ def reinterpret(_: Any, vector: Any, element: Any) -> Any:
 @intrinsic
 def convert(_: Any, vector: Any, element: Any) -> Any:
     """Masks become 0 or 1, floats change width, and signed integers become floats or come from them."""
-    source, result = vector.element, Vector(element.instance_type, vector.lanes)
+    source, result = vector.element, Vector(element.dtype, vector.lanes)
     from_float, to_float = isinstance(source, types.Float), isinstance(result.element, types.Float)
     wider = source == types.boolean or result.element.bitwidth > source.bitwidth
     if from_float and to_float:
@@ -268,3 +268,31 @@ def prefetch(_: Any, start: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(start, types.intp), lower
+
+
+@intrinsic
+def gather(_: Any, start: Any, indices: Any) -> Any:
+    result = Vector(start.dtype, indices.lanes)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = ir.Constant(context.get_value_type(result), ir.Undefined)
+        for lane in map(ir.IntType(32), range(result.lanes)):
+            index = builder.zext(builder.extract_element(values[1], lane), ir.IntType(64))
+            vector = builder.insert_element(vector, builder.load(builder.gep(values[0], [index])), lane)
+        return vector
+
+    return result(start, indices), lower
+
+
+@intrinsic
+def sum_lanes(_: Any, vector: Any) -> Any:
+    """For a power-of-two number of floats."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        total, lanes = values[0], vector.lanes
+        while lanes := lanes // 2:
+            halves = (builder.shuffle_vector(total, total, _indices(range(at, at + lanes))) for at in (0, lanes))
+            total = builder.fadd(*halves)
+        return builder.extract_element(total, ir.IntType(32)(0))
+
+    return vector.element(vector), lower

@@ -35,3 +35,10 @@ def centre_chosen(noise: Any, labels: Any, counts: Any, others: int, terms: Any)
             for label in range(counts.shape[1]):
                 spread += counts[variable, label] * (chosen - noise[sample, variable, label])
             terms[sample, variable] = spread * share if others else chosen
+
+
+@kernel
+def count_pairs(labels: Any, edges: Any, counts: Any) -> None:
+    for sample in range(labels.shape[0]):
+        for edge in range(len(edges)):
+            counts[edge, labels[sample, edges[edge, 0]], labels[sample, edges[edge, 1]]] += 1

@@ -9,6 +9,7 @@ import pandas as pd
 
 Tables: TypeAlias = Mapping[str, pd.DataFrame]
 TALK = "Hazan's talk"
+PSEUDO_MAX = "Sontag et al., abstract"
 SUPPLEMENT = "Sontag et al., supplement"
 
 # The chance that Monte Carlo error alone fails a true claim, over all of that claim's comparisons.

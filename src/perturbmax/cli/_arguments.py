@@ -20,6 +20,12 @@ def seed(text: str) -> int:
     return _whole(text, 0)
 
 
+def positive(text: str) -> float:
+    if not re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][+-]?\d\d?)?", text) or float(text) == 0:
+        raise argparse.ArgumentTypeError(f"expected a positive number, not {text!r}")
+    return float(text)
+
+
 def memory(text: str) -> float:
     """Bytes, from text such as 500MB or 2GiB. A bare number is gigabytes, or bytes from a million up."""
     match = re.fullmatch(r"(\d+\.?\d*(?:E\d\d?)?|\.\d+) *(?:([KMGT]I?)B?|(B))?", text.upper().strip())

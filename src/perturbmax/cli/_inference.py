@@ -1,12 +1,16 @@
 """The commands map, logz, marginals, entropy and sample."""
 
 import argparse
+import time
 from typing import Any
 
 import perturbmax as pm
 from perturbmax.cli import _arguments
-from perturbmax.cli._output import label, print_json, print_number, print_rows
-from perturbmax.exact._plan import DEFAULT_MEMORY_LIMIT
+from perturbmax.cli._output import label, note, print_json, print_number, print_rows
+from perturbmax.inference import _methods
+from perturbmax.io._answers import format_answer
+from perturbmax.io._files import refuse_to_overwrite, write_text
+from perturbmax.model._limits import DEFAULT_MEMORY_LIMIT
 from perturbmax.solvers import SOLVER_NAMES
 
 _SUMMARIES = {
@@ -16,6 +20,14 @@ _SUMMARIES = {
     "entropy": "the entropy, in nats",
     "sample": "samples, one labelling a line",
 }
+_METHODS = {
+    "map": SOLVER_NAMES[1:],
+    "logz": _methods.LOG_PARTITION,
+    "marginals": _methods.MARGINALS,
+    "entropy": _methods.ENTROPY,
+    "sample": _methods.SAMPLE,
+}
+_TASKS = {"logz": "PR", "marginals": "MAR", "map": "MPE"}
 
 
 def add_commands(commands: Any) -> None:
@@ -25,7 +37,7 @@ def add_commands(commands: Any) -> None:
         add = parser.add_argument
         add("model", metavar="MODEL", help="a UAI file, plain or gzipped")
         add("--evidence", metavar="F", help="a UAI evidence file")
-        methods = ", ".join(SOLVER_NAMES) if name == "map" else "auto, exact, perturb-max"
+        methods = ", ".join(["auto", *_METHODS[name]])
         add("--method", metavar="M", default="auto", help=f"one of {methods} (default: auto)")
         add("--solver", choices=SOLVER_NAMES, default="auto", help="the MAP solver (default: auto)")
         add("--samples", metavar="N", type=_arguments.count, help="how many samples to draw")
@@ -38,30 +50,60 @@ def add_commands(commands: Any) -> None:
             default=DEFAULT_MEMORY_LIMIT,
             help="such as 500MB (default: 4GB)",
         )
+        add("--time-limit", metavar="SECONDS", type=_arguments.positive, help="stop in about this time")
+        if name != "map":
+            add(
+                "--block-size",
+                metavar="B",
+                type=_arguments.count,
+                help="perturb runs of B consecutive variables jointly",
+            )
+        if name == "logz":
+            add("--alpha", metavar="A", type=float, default=0.0, help="the bound U(A), with --method perturb-max")
+        if name in ("marginals", "sample"):
+            add("--thin", metavar="K", type=_arguments.count, default=1, help="sweeps between a chain's draws")
         add("--json", action="store_true", help="print one JSON object")
+        if name in _TASKS:
+            text = f"the UAI competition's {_TASKS[name]} format: print it, or also write it to FILE"
+            add("--uai", metavar="FILE", nargs="?", const="-", help=text)
 
 
 def _run(arguments: argparse.Namespace) -> None:
+    started = time.monotonic()
     model = pm.read_uai(arguments.model, arguments.evidence)
+    if arguments.time_limit:
+        arguments.time_limit = max(arguments.time_limit - (time.monotonic() - started), arguments.time_limit / 10)
     try:
         result = _answer(model, arguments)
     except (pm.InfeasibleError, pm.UnsupportedModelError) as error:
         given = f" with the evidence in {arguments.evidence}" if arguments.evidence else ""
         raise type(error)(f"{arguments.model}{given}: {error}") from None
-    if arguments.json:
+    target = getattr(arguments, "uai", None)
+    if target not in (None, "-"):
+        refuse_to_overwrite(target, [arguments.model, arguments.evidence])
+        write_text(target, format_answer(_TASKS[arguments.command], model, result))
+    if target == "-":
+        note(f"the answer is {label(result)}")
+        print(format_answer(_TASKS[arguments.command], model, result), end="")
+    elif arguments.json:
         print_json(result)
     else:
         _print_text(arguments.command, model, result)
 
 
 def _answer(model: pm.Model, arguments: argparse.Namespace) -> Any:
-    limits = {"memory_limit": arguments.memory_limit}
+    limits = {"memory_limit": arguments.memory_limit, "time_limit": arguments.time_limit}
     if arguments.command == "map":
         return pm.maximize(model, arguments.solver if arguments.method == "auto" else arguments.method, **limits)
     options = {"rng": arguments.seed, "solver": arguments.solver, "threads": arguments.threads, **limits}
+    options |= {name: getattr(arguments, name) for name in ("alpha", "thin") if name in arguments}
+    if step := arguments.block_size:
+        options["blocks"] = [
+            range(model.num_variables)[start : start + step] for start in range(0, model.num_variables, step)
+        ]
     if arguments.command == "sample":
         return pm.sample(model, arguments.samples or 1, arguments.method, **options)
-    verb = {"logz": pm.log_partition, "marginals": pm.marginals, "entropy": pm.entropy}[arguments.command]
+    verb: Any = {"logz": pm.log_partition, "marginals": pm.marginals, "entropy": pm.entropy}[arguments.command]
     return verb(model, arguments.method, samples=arguments.samples, **options)
 
 

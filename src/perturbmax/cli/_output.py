@@ -34,6 +34,10 @@ def label(result: Any) -> str:
         parts.append(f"by {result.method}")
     if getattr(result, "samples", 0):
         parts.append(f"{result.samples} samples")
+    if hasattr(result, "r_hat"):
+        parts.append(f"R-hat {result.r_hat:.3g}, effective sample size {result.effective_samples:.0f}")
+    if hasattr(result, "acceptance_rate"):
+        parts.append(f"acceptance rate {result.acceptance_rate:.2g}, {result.overflows} overflows")
     if result.distribution != "gibbs":
         parts.append(f"describes the {result.distribution} distribution, not the Gibbs distribution")
     return ", ".join(parts)

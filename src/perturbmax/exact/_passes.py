@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -11,14 +12,15 @@ from perturbmax.exact._plan import Plan, Step
 from perturbmax.model._checks import Floats, Integers
 from perturbmax.model._errors import InfeasibleError
 from perturbmax.model._factors import split_by_row
+from perturbmax.model._limits import Limits
 from perturbmax.model._reduction import ReducedModel
 
 
 class Pass:
     """One run of a plan in one arithmetic."""
 
-    def __init__(self, model: ReducedModel, plan: Plan, algebra: Algebra) -> None:
-        self._model, self._plan, self._algebra = model, plan, algebra
+    def __init__(self, model: ReducedModel, plan: Plan, algebra: Algebra, limits: Limits) -> None:
+        self._model, self._plan, self._algebra, self._limits = model, plan, algebra, limits
         # Each leaf is lowered to a maximum of zero; `offset` holds what was taken off.
         self.offset = model.constant + float(model.unary.max(axis=1).sum())
         self.unary = model.unary - model.unary.max(axis=1, keepdims=True)
@@ -46,6 +48,7 @@ class Pass:
                 reduced,
             )
             progress.advance(result.values.size)
+            self._limits.check_time("exact elimination")
 
     def _progress(self, segments: list[range]) -> Progress:
         results = self._plan.entries[self._plan.leaves :]
@@ -88,18 +91,26 @@ class Pass:
                     yield count + number, step, first, second
                     del first, second
 
-    def decode(self, size: int, choose: Callable[[Floats], Integers]) -> Integers:
-        """States of shape (size, n). `choose` picks a column in each row of conditional log scores."""
-        cardinalities = self._model.cardinalities
-        states = np.zeros((len(cardinalities), size), self._model.labels.dtype)
-        for _, step, first, second in self._backward():
-            if step.reduced:
-                scores = self._given(first, step.reduced, states) + self._given(second, step.reduced, states)
-                chosen = choose(np.broadcast_to(scores, (size, scores.shape[1])))
-                states[list(step.reduced)] = np.unravel_index(chosen, cardinalities[list(step.reduced)])
+    def decode(self, size: int, choose: Callable[[Floats], tuple[Any, Integers]]) -> Integers:
+        """States of shape (rows, n), starting from `size` rows.
+
+        `choose` gets each row's conditional log scores for a variable. It returns the rows that go on, and
+        a state for each.
+        """
+        states = np.zeros((len(self._model.cardinalities), size), self._model.labels.dtype)
+
+        def extend(variable: int, scores: Floats) -> Integers:
+            rows, chosen = choose(np.broadcast_to(scores, (states.shape[1], scores.shape[-1])))
+            longer = states[:, rows]
+            longer[variable] = chosen
+            return longer
+
+        for _, (_, _, reduced), first, second in self._backward():
+            if reduced:
+                states = extend(reduced[0], self._given(first, reduced, states) + self._given(second, reduced, states))
             del first, second
         for variable in self._plan.isolated:
-            states[variable] = choose(np.broadcast_to(self.unary[variable], (size, self.unary.shape[1])))
+            states = extend(variable, self.unary[variable])
         return states.T
 
     def _given(self, table: Table, reduced: tuple[int, ...], states: Integers) -> Floats:

@@ -11,10 +11,10 @@ import numpy as np
 from perturbmax.exact._orders import Order, find_order
 from perturbmax.model._errors import TooLargeError
 from perturbmax.model._grid import GridModel
+from perturbmax.model._limits import gigabytes
 from perturbmax.model._model import Model
 from perturbmax.model._reduction import ReducedModel
 
-DEFAULT_MEMORY_LIMIT = 4e9
 BYTES_PER_ENTRY = 8
 _BYTES_PER_VARIABLE = 2000  # the Python objects of the plan itself
 _KEEP_ALL_ENTRIES = 2**24
@@ -81,9 +81,9 @@ def check_plannable(model: Model, memory_limit: float, useful_entries: float) ->
     """Refuse a model that is plainly too large, before any work that grows with it."""
     side = math.ceil(math.log(max(min(memory_limit, useful_entries), 2), max(model.max_cardinality, 2)))
     if isinstance(model, GridModel) and _has_coupled_square(model, side):
-        raise _too_large(f"more than {_gigabytes(memory_limit)}", f"width {side} or more", memory_limit)
+        raise _too_large(f"more than {gigabytes(memory_limit)}", f"width {side} or more", memory_limit)
     if model.num_variables * _BYTES_PER_VARIABLE > memory_limit:
-        needed = _gigabytes(model.num_variables * _BYTES_PER_VARIABLE)
+        needed = gigabytes(model.num_variables * _BYTES_PER_VARIABLE)
         raise _too_large(needed, f"{model.num_variables} variables", memory_limit)
 
 
@@ -109,7 +109,7 @@ def choose_order(model: ReducedModel, memory_limit: float, uses: float, useful_e
     ceiling = int(max(1, min(limit * _HOPELESS_FACTOR, useful_entries)))
     order = find_order(model.cardinalities.tolist(), model.scopes(), fits=limit // 8, ceiling=ceiling, uses=uses)
     if order is None:
-        raise _too_large(f"more than {_gigabytes(ceiling * BYTES_PER_ENTRY)}", "in every order tried", memory_limit)
+        raise _too_large(f"more than {gigabytes(ceiling * BYTES_PER_ENTRY)}", "in every order tried", memory_limit)
     check_memory(order.largest, order, memory_limit)
     return order
 
@@ -117,18 +117,14 @@ def choose_order(model: ReducedModel, memory_limit: float, uses: float, useful_e
 def check_memory(entries: int, order: Order, memory_limit: float) -> None:
     if entries * BYTES_PER_ENTRY > memory_limit:
         reason = f"the best order found has width {order.width}"
-        raise _too_large(f"at least {_gigabytes(entries * BYTES_PER_ENTRY)}", reason, memory_limit)
+        raise _too_large(f"at least {gigabytes(entries * BYTES_PER_ENTRY)}", reason, memory_limit)
 
 
 def _too_large(needed: str, reason: str, memory_limit: float) -> TooLargeError:
     return TooLargeError(
         f"too large for exact elimination: it needs {needed} of memory ({reason}), "
-        f"and the limit is {_gigabytes(memory_limit)}"
+        f"and the limit is {gigabytes(memory_limit)}"
     )
-
-
-def _gigabytes(size: float) -> str:
-    return f"{size / 1e9:,.0f} GB" if size >= 1e11 else f"{size / 1e9:.3g} GB"
 
 
 def make_plan(model: ReducedModel, order: Sequence[int]) -> Plan:

@@ -6,15 +6,17 @@ import numpy as np
 
 from perturbmax.model._checks import Floats
 from perturbmax.model._grid import GridModel
+from perturbmax.model._limits import Limits
 from perturbmax.model._model import Model
 
 _MOST_ROW_STATES = 2**24
 _BLOCK_STATES = 16
+_SECONDS_PER_ENTRY = 1e-9
 _SAFE_LOG_RANGE = 600.0
 _BYTES_PER_ENTRY = 24  # a table, its successor, and room for temporaries
 
 
-def grid_log_partition(model: Model, memory_limit: float) -> float | None:
+def grid_log_partition(model: Model, limits: Limits) -> float | None:
     """None where general elimination is needed: other models, hard zeros, or scores beyond float range."""
     if not isinstance(model, GridModel) or len(model.weights) != 2 or model.max_cardinality == 1:
         return None
@@ -26,13 +28,15 @@ def grid_log_partition(model: Model, memory_limit: float) -> float | None:
         return None
     block = max(1, int(math.log(_BLOCK_STATES + 0.5, states)))
     tables = 2 * states ** (columns // 2 + 1) + math.ceil(columns / block) * states ** (2 * block)
-    if (states**columns + rows * tables) * _BYTES_PER_ENTRY > memory_limit or min(
+    if (states**columns + rows * tables) * _BYTES_PER_ENTRY > limits.memory or min(
         unary.min(), model._frame.min()
     ) == -np.inf:
         return None
     # No entry of a row's vector is further below its largest than the factors that touch that row allow.
     spread = np.ptp(unary, axis=2).sum(axis=1) + np.abs(along).sum(axis=1)
     if 2 * (spread.max() + np.abs(across).sum(axis=1).max(initial=0)) > _SAFE_LOG_RANGE:
+        return None
+    if rows * columns * states**columns * _SECONDS_PER_ENTRY > min(limits.seconds_left, limits.patience):
         return None
     return model._constant + _sweep(unary, along, across, block)
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import importlib
 import itertools
 import json
 import math
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from perturbmax._rows import TIMING
-from perturbmax.model import Estimate, GridModel, InvalidInputError, spin_glass
+from perturbmax.model import Estimate, GridModel, InvalidInputError, UnsupportedModelError, spin_glass
 
 T = TypeVar("T")
 Row: TypeAlias = dict[str, Any]
@@ -68,13 +69,22 @@ def mean_row(quantity: str, values: Any, kind: str = "estimate", /, **labels: An
     return row(quantity, kind, values.mean(), stderr, **labels)
 
 
+def optional_package(name: str, package: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        raise UnsupportedModelError(
+            f'this experiment needs {package}; in a clone of perturbmax, run: pip install ".[reproduce]"'
+        ) from None
+
+
 def timed(call: Callable[[], T]) -> tuple[T, float]:
     start = time.perf_counter()
     return call(), time.perf_counter() - start
 
 
-def timing_row(quantity: str, seconds: float, /, **labels: Any) -> Row:
-    return row(quantity, TIMING, seconds, math.nan, **labels)
+def timing_row(quantity: str, value: float, /, **labels: Any) -> Row:
+    return row(quantity, TIMING, value, math.nan, **labels)
 
 
 def setting(*, least: float | None = None, most: float | None = None, choices: tuple[str, ...] = ()) -> Any:

@@ -2,13 +2,14 @@
 
 import codecs
 import gzip
+import json
 import os
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 from perturbmax.model._errors import InvalidInputError, TooLargeError
 
@@ -70,3 +71,26 @@ def atomic_writer(path: PathLike) -> Iterator[BinaryIO]:
 def write_text(path: PathLike, text: str) -> None:
     with atomic_writer(path) as file:
         file.write(text.encode())
+
+
+def read_versioned(path: PathLike, name: str, version: int) -> dict[str, Any]:
+    """A JSON object of one of the project's stored formats."""
+    try:
+        content = json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise InvalidInputError(f"{path}, line {error.lineno}: not a {name} file ({error.msg})") from None
+    except RecursionError:
+        content = None
+    if not isinstance(content, dict) or content.get("format") != name:
+        raise InvalidInputError(f"{path}: not a {name} file")
+    if content.get("format_version") != version:
+        raise InvalidInputError(
+            f"{path}: has format version {content.get('format_version')}, and this release reads version {version}"
+        )
+    return content
+
+
+def refuse_to_overwrite(output: PathLike, inputs: Iterable[PathLike | None]) -> None:
+    for source in inputs:
+        if source and os.path.exists(output) and os.path.exists(source) and os.path.samefile(output, source):
+            raise InvalidInputError(f"{output}: is an input of this command, so it will not be overwritten")

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from perturbmax.model._canonical import canonical_form
 from perturbmax.model._checks import Floats, Integers, as_positive, check_choice
 from perturbmax.model._errors import InvalidInputError, UnsupportedModelError
-from perturbmax.model._model import Model, check_model
+from perturbmax.model._model import Model, check_model, pairwise_model
 from perturbmax.perturb import PerturbMax
 from perturbmax.solvers._highs import linear_program, maximize_linear
 
@@ -133,6 +134,27 @@ def parameter_ranges(model: Model, examples: Examples) -> ParameterRanges:
         np.array([_maximum(highs, sign * axis) for axis in np.eye(len(values))]) for sign in (1, -1)
     )
     return ParameterRanges(scopes, states, np.array(values), -minus_lowest, highest)
+
+
+def recover_model(examples: Examples, edges: ArrayLike) -> Model:
+    """The canonical model that satisfies the constraints (7) with the most room to spare.
+
+    The inputs are fixed offsets, so no margin is needed to rule out zero. Every variable has k labels.
+    """
+    from scipy.sparse import hstack
+
+    count, states = examples.inputs.shape[1:]
+    blank = _Pairwise(pairwise_model(np.zeros((count, states)), edges, np.zeros((states, states))))
+    columns = {(scope, labels): column for column, (scope, labels, _) in enumerate(blank.parameters())}
+    matrix, limits = _constraints(blank, columns, examples)
+    free = np.full(len(columns), np.inf)
+    with_room = hstack([matrix, np.ones((len(limits), 1))])
+    highs = linear_program(with_room, (limits - np.inf, limits), (np.append(-free, -1e-9), np.append(free, 1.0)))
+    _maximum(highs, np.append(np.zeros(len(columns)), 1.0))
+    tables = {scope: np.zeros_like(table) for scope, table in blank.factors}
+    for (scope, labels), value in zip(columns, highs.getSolution().col_value, strict=False):
+        tables[scope][labels] = value
+    return Model([states] * count, tables.items())
 
 
 def _constraints(truth: _Pairwise, column_of: dict[Any, int], examples: Examples) -> tuple[Any, Floats]:

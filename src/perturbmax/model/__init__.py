@@ -2,8 +2,11 @@
 
 from perturbmax.model._canonical import canonical_form
 from perturbmax.model._errors import (
+    AccuracyWarning,
+    FallbackWarning,
     InfeasibleError,
     InvalidInputError,
+    NotFoundError,
     NotSubmodularError,
     PerturbMaxError,
     TooLargeError,
@@ -11,18 +14,32 @@ from perturbmax.model._errors import (
 )
 from perturbmax.model._grid import GridModel, grid_model, spin_glass
 from perturbmax.model._model import Model, pairwise_model
-from perturbmax.model._results import Estimate, MapResult, PartitionBound, Samples
+from perturbmax.model._results import (
+    ChainEstimate,
+    ChainSamples,
+    Estimate,
+    MapResult,
+    PartitionBound,
+    RejectionSamples,
+    Samples,
+)
 
 __all__ = [
+    "AccuracyWarning",
+    "ChainEstimate",
+    "ChainSamples",
     "Estimate",
+    "FallbackWarning",
     "GridModel",
     "InfeasibleError",
     "InvalidInputError",
     "MapResult",
     "Model",
+    "NotFoundError",
     "NotSubmodularError",
     "PartitionBound",
     "PerturbMaxError",
+    "RejectionSamples",
     "Samples",
     "TooLargeError",
     "UnsupportedModelError",

@@ -114,6 +114,11 @@ def as_generator(rng: RandomSource) -> "np.random.Generator":
         raise InvalidInputError(f"rng must be a seed of at least 0 or a numpy.random.Generator, not {rng!r}") from None
 
 
+def new_key(rng: RandomSource) -> int:
+    """The name of a fresh stream of the kernels' noise."""
+    return int(as_generator(rng).integers(2**64, dtype=np.uint64))
+
+
 def label_dtype(states: int) -> np.dtype[Any]:
     """The smallest integer type for labels below `states`; signed if possible, so `2 * y - 1` works."""
     candidates = (np.int8, np.uint8, np.int16, np.uint16, np.int32, np.int64)

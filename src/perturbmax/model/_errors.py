@@ -28,6 +28,18 @@ class NotSubmodularError(UnsupportedModelError):
     """A graph cut was asked about a model that it cannot represent."""
 
 
+class NotFoundError(UnsupportedModelError):
+    """A search found no feasible assignment, and did not prove that there is none."""
+
+
+class AccuracyWarning(UserWarning):
+    """A result may be worse than its kind or its standard error suggests."""
+
+
+class FallbackWarning(UserWarning):
+    """The method "auto" could not give an exact answer, and says what it did instead."""
+
+
 def describe(error: BaseException) -> str:
     """One line for a person at a terminal."""
     if isinstance(error, OSError) and error.filename is not None:

@@ -20,6 +20,7 @@ from perturbmax.model._checks import (
 from perturbmax.model._errors import InvalidInputError
 
 Factor: TypeAlias = tuple[tuple[int, ...], Floats]
+_LOOKUPS_AT_ONCE = 2**18
 
 
 class FactorGroup(NamedTuple):
@@ -97,3 +98,34 @@ def without_repeats(group: FactorGroup) -> Iterator[FactorGroup]:
             operands: Any = (tables, [group.arity, *pattern], [group.arity, *kept])
             tables = np.einsum(*operands)
         yield FactorGroup(frozen(scopes.astype(np.int64)), frozen(tables), positions)
+
+
+def merge_parallel(groups: Iterable[FactorGroup]) -> list[FactorGroup]:
+    """One factor for each set of variables, with its scope in ascending order."""
+    by_shape = defaultdict(list)
+    for group in groups:
+        for axes, rows in split_by_row(np.argsort(group.scopes, axis=1)):
+            scopes, tables, positions = group if len(rows) == len(group.scopes) else group.take(rows)
+            tables = tables.transpose(0, *(axis + 1 for axis in axes))
+            by_shape[tables.shape[1:]].append((scopes[:, axes], tables, positions))
+    merged = []
+    for parts in by_shape.values():
+        scopes, tables, positions = map(np.concatenate, zip(*parts, strict=True))
+        order = np.lexsort(scopes.T[::-1])
+        starts = np.flatnonzero(np.append(True, (scopes[order[1:]] != scopes[order[:-1]]).any(axis=1)))
+        if len(starts) < len(order):
+            scopes, positions = scopes[order[starts]], positions[order[starts]]
+            tables = np.add.reduceat(tables[order], starts)
+        merged.append(FactorGroup(scopes, tables, positions))
+    return merged
+
+
+def score_groups(groups: Iterable[FactorGroup], labels: Integers) -> Floats:
+    """The sum of the factors at each row of `labels`."""
+    scores = np.zeros(len(labels))
+    for scopes, tables, _ in groups:
+        step = max(1, _LOOKUPS_AT_ONCE // len(scopes))
+        for start in range(0, len(labels), step):
+            states = (labels[start : start + step, variables] for variables in scopes.T)
+            scores[start : start + step] += tables[np.arange(len(scopes)), *states].sum(axis=-1)
+    return scores

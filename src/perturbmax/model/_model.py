@@ -18,9 +18,7 @@ from perturbmax.model._checks import (
     frozen,
 )
 from perturbmax.model._errors import InvalidInputError
-from perturbmax.model._factors import Factor, FactorGroup, check_group, stack_factors, without_repeats
-
-_LOOKUPS_AT_ONCE = 2**18
+from perturbmax.model._factors import Factor, FactorGroup, check_group, score_groups, stack_factors, without_repeats
 
 
 class Model:
@@ -81,6 +79,13 @@ class Model:
         positions = np.concatenate([np.zeros(0, np.int64), *(group.positions for group in groups)])
         return [factors[index] for index in np.argsort(positions).tolist()]
 
+    @property
+    def edges(self) -> Integers:
+        """The scopes of the factors on two variables, in the order given: shape (m, 2)."""
+        groups = [group for group in self._groups() if group.arity == 2]
+        scopes = np.concatenate([np.zeros((0, 2), np.int64), *(group.scopes for group in groups)])
+        return scopes[np.argsort(np.concatenate([np.zeros(0, np.int64), *(group.positions for group in groups)]))]
+
     def _groups(self) -> tuple[FactorGroup, ...]:
         return self._stored_groups
 
@@ -104,13 +109,7 @@ class Model:
 
     def _score_rows(self, labels: Integers) -> Floats:
         """Scores of trusted labels of shape (size, n)."""
-        scores = np.zeros(len(labels))
-        for scopes, tables, _ in self._groups():
-            step = max(1, _LOOKUPS_AT_ONCE // len(scopes))
-            for start in range(0, len(labels), step):
-                states = (labels[start : start + step, variables] for variables in scopes.T)
-                scores[start : start + step] += tables[np.arange(len(scopes)), *states].sum(axis=-1)
-        return scores
+        return score_groups(self._groups(), labels)
 
     def condition(self, evidence: Mapping[Any, int]) -> "Model":
         """Forbid every other label of the observed variables. The numbering and the scores stay.
@@ -181,15 +180,7 @@ def pairwise_model(unary: ArrayLike, edges: ArrayLike, tables: ArrayLike) -> Mod
     if unary.ndim != 2 or unary.size == 0:
         raise InvalidInputError(f"unary must have shape (n, k), with n and k at least 1, not {unary.shape}")
     count, states = unary.shape
-    edges = as_integers(edges, "edges")
-    edges = edges.reshape(0, 2) if edges.size == 0 else edges
-    check_shape(edges, (len(np.atleast_2d(edges)), 2), "edges")
-    missing = (edges < 0) | (edges >= count)
-    if missing.any():
-        edge, end = first_index(missing)
-        raise InvalidInputError(
-            f"edge {edge} names variable {edges[edge, end]}; there are only {count}, numbered from 0"
-        )
+    edges = as_edges(edges, count)
     tables = as_scores(tables, "tables")
     shape = (len(edges), states, states)
     if tables.shape == (states, states):
@@ -207,3 +198,25 @@ def pairwise_model(unary: ArrayLike, edges: ArrayLike, tables: ArrayLike) -> Mod
 def check_model(model: object) -> None:
     if not isinstance(model, Model):
         raise InvalidInputError(f"model must be a perturbmax.Model, not a {type(model).__name__}")
+
+
+def as_pairs(model: Model, pairs: ArrayLike | None) -> Integers:
+    """Pairs of distinct variables, shape (m, 2); by default the model's edges."""
+    check_model(model)
+    edges = model.edges if pairs is None else as_edges(pairs, model.num_variables)
+    for edge in np.flatnonzero(edges[:, 0] == edges[:, 1])[:1]:
+        raise InvalidInputError(f"edge {edge} joins variable {edges[edge, 0]} to itself")
+    return edges
+
+
+def as_edges(edges: ArrayLike, count: int) -> Integers:
+    edges = as_integers(edges, "edges")
+    edges = edges.reshape(0, 2) if edges.size == 0 else edges
+    check_shape(edges, (len(np.atleast_2d(edges)), 2), "edges")
+    missing = (edges < 0) | (edges >= count)
+    if missing.any():
+        edge, end = first_index(missing)
+        raise InvalidInputError(
+            f"edge {edge} names variable {edges[edge, end]}; there are only {count}, numbered from 0"
+        )
+    return edges.astype(np.int64)

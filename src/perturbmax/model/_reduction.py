@@ -4,15 +4,16 @@ Solvers work on this form, so evidence and hard zeros make a model narrower and 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from perturbmax.model._checks import Floats, Integers, label_dtype
 from perturbmax.model._errors import InfeasibleError
-from perturbmax.model._factors import Factor, FactorGroup, split_by_row
+from perturbmax.model._factors import Factor, FactorGroup, merge_parallel, score_groups, split_by_row, stack_factors
 from perturbmax.model._model import Model
 
 
@@ -23,7 +24,7 @@ class ReducedModel:
     cardinalities: Integers  # (n,); 1 for a decided variable, which no group names
     labels: Integers  # (n, k): the possible labels first
     unary: Floats  # (n, k), by state, padded with -inf
-    groups: tuple[FactorGroup, ...]  # arity 2 and above
+    groups: tuple[FactorGroup, ...]  # arity 2 and above; one factor for each set of variables, in ascending order
     constant: float
 
     def factors(self) -> Iterator[Factor]:
@@ -45,12 +46,30 @@ class ReducedModel:
         result[..., np.arange(len(self.labels))[:, None], self.labels] = by_state
         return result
 
+    def score(self, states: Integers) -> Floats:
+        """For states of shape (size, n)."""
+        own = self.unary[np.arange(len(self.unary)), states].sum(axis=1)
+        return own + self.constant + score_groups(self.groups, states)
+
+    def restrict(self, scope: tuple[int, ...], table: Any) -> tuple[tuple[int, ...], Any]:
+        """A table over labels, as one over the states of the variables that are still free."""
+        table = table[np.ix_(*(self.labels[variable, : self.cardinalities[variable]] for variable in scope))]
+        return tuple(variable for variable in scope if self.cardinalities[variable] > 1), table.squeeze()
+
+    def with_scopes(self, scopes: Iterable[tuple[int, ...]]) -> "ReducedModel":
+        """With a last, zero factor on each scope's free variables, so that orders keep them together."""
+        free = [[variable for variable in scope if self.cardinalities[variable] > 1] for scope in scopes]
+        zeros = [(scope, np.zeros(self.cardinalities[scope])) for scope in free if len(scope) > 1]
+        return replace(self, groups=(*self.groups, *stack_factors(zeros)))
+
     def with_offsets(self, offsets: Floats) -> "ReducedModel":
         return replace(self, unary=self.unary + self.by_state(offsets))
 
 
 def reduce_model(model: Model) -> ReducedModel:
     groups = model._groups()
+    # Parallel factors are merged first, since together they may rule out more than each does alone.
+    groups = (*(group for group in groups if group.arity < 2), *merge_parallel(g for g in groups if g.arity >= 2))
     possible = np.arange(model.max_cardinality) < model.cardinalities[:, None]
     _prune(possible, groups)
     cardinalities = possible.sum(axis=1)
@@ -68,9 +87,17 @@ def reduce_model(model: Model) -> ReducedModel:
             constant += float(entries[flat, 0].sum())
             if not flat.all():
                 couplings.append(part.take(~flat) if flat.any() else part)
-    if constant == -np.inf:
+    if (
+        cardinalities < model.cardinalities
+    ).any() or cardinalities.min() == 1:  # decided variables have left shorter scopes
+        couplings = merge_parallel(couplings)
+    if constant == -np.inf or any(_highest(group).min() == -np.inf for group in couplings):
         raise InfeasibleError
     return ReducedModel(cardinalities, labels, unary, tuple(couplings), constant)
+
+
+def _highest(group: FactorGroup) -> Floats:
+    return group.tables.reshape(len(group.tables), -1).max(axis=1)
 
 
 def _restrict(group: FactorGroup, cardinalities: Integers, labels: Integers) -> Iterator[FactorGroup]:

@@ -40,11 +40,15 @@ class PartitionBound(Estimate):
 
 @dataclass(frozen=True, kw_only=True)
 class MapResult:
-    """The best labels found. No labels score above `upper_bound`; `optimal` is true only when proved."""
+    """The best labels found. No labels score above `upper_bound`, which is `gap` higher.
+
+    `optimal` is true only when proved. Otherwise the score is a lower bound on the best one.
+    """
 
     labels: Integers
     score: float
     upper_bound: float
+    gap: float
     optimal: bool
     kind: Kind
     method: str
@@ -59,3 +63,33 @@ class Samples:
     kind: Kind
     method: str
     distribution: Distribution = "gibbs"
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Mixing:
+    r_hat: float
+    effective_samples: float
+    mixed: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChainEstimate(_Mixing, Estimate):
+    """From Markov chains, with their largest split R-hat and their smallest effective sample size."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChainSamples(_Mixing, Samples):
+    """From Markov chains, so not independent; with the diagnostics of `ChainEstimate`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RejectionSamples(Samples):
+    """From the rejection sampler. They are exact if `overflows`, the steps whose probabilities passed 1, is 0.
+
+    A pass is accepted with probability exp(ln Z - `log_z_bound`), so the two fields also estimate ln Z.
+    """
+
+    passes: int
+    acceptance_rate: float
+    log_z_bound: float
+    overflows: int

@@ -3,55 +3,58 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from perturbmax.model._checks import Floats, Integers, RandomSource, as_probability
+from perturbmax.model._checks import Floats, Integers, RandomSource, new_key
 from perturbmax.model._errors import UnsupportedModelError
-from perturbmax.model._results import Estimate, PartitionBound
-from perturbmax.perturb._intervals import certificate_radius, deviation_radius
+from perturbmax.model._model import Model, as_pairs
+from perturbmax.model._results import Estimate
 from perturbmax.perturb._moments import RunningMean
-from perturbmax.perturb._noise import new_key
 from perturbmax.perturb._sampler import PerturbMax
 
 METHOD = "perturb-max"
 
 
-def log_partition_bound(
-    sampler: PerturbMax, *, samples: int, rng: RandomSource = None, threads: int = 1, confidence: float = 0.95
-) -> PartitionBound:
-    """Bound ln Z from above by the expected perturbed maximum. It is tight for independent variables."""
-    confidence = as_probability(confidence, "confidence")
-    maxima = RunningMean()
-    for batch in sampler.batches(samples, rng=rng, threads=threads):
-        maxima.add(batch.maxima())
-    mean, variables = float(maxima.mean), sampler.model.num_variables
-    radius = deviation_radius(variables=variables, samples=samples, confidence=confidence)
-    return PartitionBound(
-        value=mean,
-        stderr=float(maxima.stderr),
-        kind="upper_bound",
-        method=METHOD,
-        samples=samples,
-        confidence=confidence,
-        interval=(mean - radius, mean + radius),
-        certificate=mean + certificate_radius(variables=variables, samples=samples, confidence=confidence),
-    )
-
-
 def perturbed_marginals(sampler: PerturbMax, *, samples: int, rng: RandomSource = None, threads: int = 1) -> Estimate:
     """The label frequencies, shape (*shape, k). The standard error does not cover their distance from Gibbs."""
-    counts = _new_counts(sampler)
+    counts, seen = np.zeros((sampler.model.num_variables, sampler.model.max_cardinality)), 0
     for labels in sampler._label_batches(samples, rng, threads):
         _count(labels, counts)
-    counts /= samples
-    frequencies = counts.reshape(*sampler.model.shape, -1)
-    stderr = np.sqrt(frequencies * (1 - frequencies) / (samples - 1)) if samples > 1 else frequencies + np.inf
+        seen += len(labels)
+    return _as_frequencies(counts.reshape(*sampler.model.shape, -1), seen)
+
+
+def perturbed_pair_marginals(
+    sampler: PerturbMax, pairs: ArrayLike | None = None, *, samples: int, rng: RandomSource = None, threads: int = 1
+) -> Estimate:
+    """The joint frequencies of `pairs`, by default the model's edges: the gradient of E V in their tables."""
+    model, edges, seen = sampler.model, as_pairs(sampler.model, pairs), 0
+    counts = np.zeros((len(edges), model.max_cardinality, model.max_cardinality))
+    for labels in sampler._label_batches(samples, rng, threads):
+        counts += pair_frequencies(model, edges, labels) * len(labels)
+        seen += len(labels)
+    return _as_frequencies(counts.round(), seen)
+
+
+def label_frequencies(model: Model, labels: Integers) -> Floats:
+    counts = np.zeros((model.num_variables, model.max_cardinality))
+    _count(labels, counts)
+    return counts.reshape(*model.shape, -1) / len(labels)
+
+
+def pair_frequencies(model: Model, edges: Integers, labels: Integers) -> Floats:
+    from perturbmax._kernels.statistics import count_pairs
+
+    counts = np.zeros((len(edges), model.max_cardinality, model.max_cardinality))
+    count_pairs(labels, edges, counts)
+    return counts / len(labels)
+
+
+def _as_frequencies(counts: Floats, seen: int) -> Estimate:
+    counts /= seen
+    stderr = np.sqrt(counts * (1 - counts) / (seen - 1)) if seen > 1 else counts + np.inf
     return Estimate(
-        value=frequencies,
-        stderr=stderr,
-        kind="approximation",
-        method=METHOD,
-        distribution="perturb-max",
-        samples=samples,
+        value=counts, stderr=stderr, kind="approximation", method=METHOD, distribution="perturb-max", samples=seen
     )
 
 
@@ -69,22 +72,22 @@ def entropy_bound(sampler: PerturbMax, *, samples: int, rng: RandomSource = None
         kind="upper_bound",
         method=METHOD,
         distribution="perturb-max",
-        samples=samples,
+        samples=totals.count,
     )
 
 
 def uncertainty(sampler: PerturbMax, *, samples: int, rng: RandomSource = None, threads: int = 1) -> Estimate:
-    """Each variable's share of `entropy_bound`, of the model's shape (Maji et al. 2014)."""
-    shares = RunningMean()
+    """Each variable's share of `entropy_bound`, of the model's shape (Maji et al. 2014); or each block's."""
+    shares, shape = RunningMean(), -1 if sampler.blocks else sampler.model.shape
     for terms in _centred_noise(sampler, samples, rng, threads):
         shares.add(terms)
     return Estimate(
-        value=shares.mean.reshape(sampler.model.shape),
-        stderr=shares.stderr.reshape(sampler.model.shape),
+        value=shares.mean.reshape(shape),
+        stderr=shares.stderr.reshape(shape),
         kind="estimate",
         method=METHOD,
         distribution="perturb-max",
-        samples=samples,
+        samples=shares.count,
     )
 
 
@@ -107,12 +110,8 @@ def independence_bound(sampler: PerturbMax, *, samples: int, rng: RandomSource =
         kind="upper_bound",
         method="independence",
         distribution="perturb-max",
-        samples=samples,
+        samples=totals.count,
     )
-
-
-def _new_counts(sampler: PerturbMax) -> Floats:
-    return np.zeros((sampler.model.num_variables, sampler.model.max_cardinality))
 
 
 def _count(labels: Integers, counts: Floats) -> None:
@@ -129,15 +128,17 @@ def _centred_noise(sampler: PerturbMax, samples: int, rng: RandomSource, threads
     """
     from perturbmax._kernels.statistics import centre_chosen
 
-    counts, seen, waiting = _new_counts(sampler), 0, []
+    counts, seen, waiting = np.zeros(sampler.noise_shape), 0, []
     for batch in sampler.batches(samples, rng=rng, threads=threads):
         if not np.all(batch.solutions.optimal):
             raise UnsupportedModelError("the entropy bound needs exact maximisers, and the solver did not prove them")
-        _count(batch.labels, counts)
+        _count(batch.choices, counts)
         seen += len(batch.labels)
         waiting.append(batch)
-        while waiting and (seen > 1 or samples == 1):  # a lone first sample waits for one to be centred by
+        while waiting and (
+            seen > 1 or samples == 1 or not sampler._limits.seconds_left
+        ):  # a lone first sample waits for one to be centred by
             ready = waiting.pop()
-            terms = np.empty(ready.labels.shape)
-            centre_chosen(ready.noise, ready.labels, counts, seen - 1, terms)
+            terms = np.empty(ready.choices.shape)
+            centre_chosen(ready.noise, ready.choices, counts, seen - 1, terms)
             yield terms

@@ -4,11 +4,7 @@ import math
 
 import numpy as np
 
-from perturbmax.model._checks import Floats, RandomSource, as_count, as_generator
-
-
-def new_key(rng: RandomSource) -> int:
-    return int(as_generator(rng).integers(2**64, dtype=np.uint64))
+from perturbmax.model._checks import Floats, RandomSource, as_count, new_key
 
 
 def draw(key: int, start: int, shape: tuple[int, ...], *, logistic: bool = False) -> Floats:

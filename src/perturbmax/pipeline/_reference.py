@@ -43,7 +43,7 @@ def _comparable(table: pd.DataFrame) -> pd.DataFrame:
     if "verdict" in table:
         table["verdict"] = table["verdict"].mask(table["evidence"].str.startswith(TIMED_TEST))
         return table.drop(columns="evidence")
-    table["value"] = table["value"].mask(table["kind"] == TIMING)
+    table.loc[table["kind"] == TIMING, ["value", "stderr"]] = np.nan
     return table
 
 

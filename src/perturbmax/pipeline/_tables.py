@@ -9,20 +9,21 @@ from typing import Any
 
 import pandas as pd
 
-from perturbmax.io._files import atomic_writer, read_text
+from perturbmax.io._data_table import defused
+from perturbmax.io._files import atomic_writer, read_text, read_versioned
 from perturbmax.model._errors import InvalidInputError
 
-FORMAT_VERSION = 1
+FORMAT, FORMAT_VERSION = "perturbmax-table", 1
 _LAST_COLUMNS = ["quantity", "kind", "value", "stderr"]
 _RECORDED_PACKAGES = ("perturbmax", "numpy", "scipy", "numba", "pandas", "PyMaxflow", "hydra-core")
 
 
 def write_table(path: Path, rows: list[dict[str, Any]], record: dict[str, Any]) -> None:
     """Write NAME.csv and NAME.json. Neither replaces an older file until both are complete."""
-    table = pd.DataFrame(rows)
+    table = pd.DataFrame([{defused(column): defused(value) for column, value in row.items()} for row in rows])
     table = table[sorted(table.columns, key=lambda column: column in _LAST_COLUMNS)]
     versions = {"python": platform.python_version()} | {name: metadata.version(name) for name in _RECORDED_PACKAGES}
-    full_record = {"format_version": FORMAT_VERSION, **record, "versions": versions}
+    full_record = {"format": FORMAT, "format_version": FORMAT_VERSION, **record, "versions": versions}
     with atomic_writer(path.with_suffix(".json")) as record_file:
         record_file.write(json.dumps(full_record, indent=2).encode() + b"\n")
         record_file.flush()
@@ -39,12 +40,4 @@ def read_table(path: Path) -> pd.DataFrame:
 
 
 def read_record(table: Path) -> dict[str, Any]:
-    path = table.with_suffix(".json")
-    try:
-        record: dict[str, Any] = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise InvalidInputError(f"{path}, line {error.lineno}: {error.msg}") from None
-    version = record.get("format_version") if isinstance(record, dict) else None
-    if version != FORMAT_VERSION:
-        raise InvalidInputError(f"{path}: has format version {version}; this release reads {FORMAT_VERSION}")
-    return record
+    return read_versioned(table.with_suffix(".json"), FORMAT, FORMAT_VERSION)

@@ -1,6 +1,7 @@
 """What the Snakefile needs to know: where files go, and what makes a job out of date."""
 
 import ast
+import dataclasses
 import hashlib
 import json
 import shlex
@@ -13,6 +14,9 @@ from typing import Any
 from perturbmax.model._errors import InvalidInputError
 from perturbmax.pipeline._config import PACKAGE, compose, experiment_module
 
+# Given any of these paths, a run makes just the experiments that read them, under outputs/.
+_DATA_KEYS = ("models", "train", "test", "photos")
+_NEED_DATA = {"uai_benchmark"}
 _NOT_CORE = {"claims", "cli", "experiments", "figures", "pipeline"}
 
 
@@ -26,15 +30,25 @@ class Workflow:
                 f"this Python imports perturbmax from {PACKAGE}, not from the checkout at {root}; "
                 "run `make`, or install with `pip install --editable .`"
             )
-        for key in options.keys() - {"scale"}:
-            raise InvalidInputError(f"--config takes only scale=NAME, not {key}")
+        for key in options.keys() - {"scale", *_DATA_KEYS}:
+            raise InvalidInputError(f"--config takes only scale, {', '.join(_DATA_KEYS)}; not {key}")
         scale = options.get("scale", "default")
-        base = "" if scale == "default" else f"outputs/{scale}/"
+        data = {key: str(Path(str(options[key])).resolve()) for key in _DATA_KEYS if key in options}
+        known = sorted(path.stem for path in (root / "conf" / "experiment").glob("*.yaml"))
+        self._composed = {}
+        for name in known:
+            keys = {field.name for field in dataclasses.fields(experiment_module(name).Config)} & data.keys()
+            if keys if data else name not in _NEED_DATA:
+                overrides = [
+                    f"experiment={name}",
+                    f"scale={scale}",
+                    *(f"experiment.{key}={_quoted(data[key])}" for key in keys),
+                ]
+                self._composed[name] = compose(root / "conf", overrides)
+        self.experiments = list(self._composed)
+        self.checked = self.experiments if data else [*self.experiments, "claims"]
+        base = f"outputs/{scale}-own-data/" if data else "" if scale == "default" else f"outputs/{scale}/"
         self.results, self.figures, self.work = f"{base}results", f"{base}figures", f"{base}work"
-        self.experiments = sorted(path.stem for path in (root / "conf" / "experiment").glob("*.yaml"))
-        self._composed = {
-            name: compose(root / "conf", [f"experiment={name}", f"scale={scale}"]) for name in self.experiments
-        }
         self.step = f"{shlex.quote(sys.executable)} -m perturbmax.pipeline"
 
     def settings(self, wildcards: Any) -> str:
@@ -44,6 +58,7 @@ class Workflow:
         return self._composed[wildcards.experiment][1]
 
     def is_timed(self, wildcards: Any) -> bool:
+        """Whether its timings are its point. Others may record times while they share the machine."""
         return bool(getattr(experiment_module(wildcards.experiment), "TIMED", False))
 
     def shards(self, wildcards: Any) -> list[str]:
@@ -53,6 +68,9 @@ class Workflow:
         core = [path for path in PACKAGE.rglob("*.py") if path.relative_to(PACKAGE).parts[0] not in _NOT_CORE]
         data = [path for path in (PACKAGE / "experiments" / "data").rglob("*") if path.is_file()]
         own = _with_imports(PACKAGE / "experiments" / f"_{wildcards.experiment}.py")
+        settings = self._composed[wildcards.experiment][0]["experiment"]
+        for given in (Path(settings[key]) for key in _DATA_KEYS if settings.get(key)):
+            data += [path for path in (given, *given.rglob("*")) if path.is_file()]
         return _digest([*core, *data, *own, *(PACKAGE / "pipeline").glob("*.py")])
 
     def figure_sources(self, wildcards: Any) -> str:
@@ -63,6 +81,11 @@ class Workflow:
 
     def reference(self, wildcards: Any) -> str:
         return _digest(list(Path("results/reference").glob(f"{wildcards.experiment}.*")))
+
+
+def _quoted(text: str) -> str:
+    """For Hydra's override grammar, which stumbles on brackets, commas and letters beyond ASCII."""
+    return "'" + text.replace("'", "\\'").replace("${", "\\${") + "'"
 
 
 def _with_imports(source: Path) -> Iterator[Path]:

@@ -2,14 +2,15 @@
 
 import math
 import threading
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from perturbmax.exact._elimination import Elimination
 from perturbmax.exact._orders import SECONDS_PER_ENTRY
-from perturbmax.exact._plan import DEFAULT_MEMORY_LIMIT
 from perturbmax.model._checks import Floats, Integers, label_dtype
+from perturbmax.model._limits import Limits
 from perturbmax.model._model import Model
 from perturbmax.solvers._protocol import Solutions
 
@@ -34,21 +35,27 @@ class EliminationSolver:
     def __init__(
         self,
         model: Model,
+        limits: Limits,
+        solves: int,
         *,
-        memory_limit: float = DEFAULT_MEMORY_LIMIT,
-        solves: int = 1,
         rival_seconds: float = math.inf,
+        noisy_scopes: Sequence[tuple[int, ...]] = (),
     ) -> None:
-        """`rival_seconds` is another solver's time for one solve. No order that must be slower is pursued."""
+        """
+        Args:
+            rival_seconds: another solver's time for one solve. No order that must be slower is pursued.
+            noisy_scopes: for `FactorNoiseSolver`, the scopes whose flat tables the offsets change.
+        """
         useful_entries = rival_seconds / _BATCHED_SECONDS_PER_CELL / 2
         uses = max(1.0, solves * _BATCHED_SECONDS_PER_CELL / SECONDS_PER_ENTRY)
-        self._exact = Elimination(model, memory_limit=memory_limit, uses=uses, useful_entries=useful_entries)
+        self._exact = Elimination(model, limits, watched=noisy_scopes, uses=uses, useful_entries=useful_entries)
         self._exact.require_decoding()
+        self._noisy = [(scope, model.cardinalities[list(scope)]) for scope in noisy_scopes]
         self._most_labels = model.max_cardinality
         self._decided = self._exact.model.labels[:, 0]
         cells, variables = self._exact.order.work, len(self._exact.order.variables)
         self.batched = self.thread_safe = (
-            0 < cells <= min(_MOST_BATCHED_CELLS, memory_limit / _BYTES_PER_BATCHED_CELL)
+            0 < cells <= min(_MOST_BATCHED_CELLS, limits.memory / _BYTES_PER_BATCHED_CELL)
             and self._exact.model.cardinalities.max() <= _MOST_BATCHED_STATES
             and solves > 1
         )
@@ -67,17 +74,18 @@ class EliminationSolver:
                 # The kernel cannot tell an infeasible model from a tie.
                 if any(group.tables.min() == -np.inf for group in self._exact.model.groups):
                     self._exact.maximize()
-                self._program = Program(self._exact.model, self._exact.order.variables)
+                self._program = Program(self._exact.unwatched, self._exact.order.variables, self._noisy)
             return self._program
 
     def solve(self, offsets: Floats) -> Solutions:
-        labels = np.empty(offsets.shape[:2], label_dtype(self._most_labels))
+        labels = np.empty((len(offsets), len(self._decided)), label_dtype(self._most_labels))
         if self.batched:
             from perturbmax._kernels import elimination
 
             program = self._compiled()
             labels[:] = self._decided
-            elimination.solve(program.arrays, program.scratch(), np.require(offsets, requirements=["C", "W"]), labels)
+            run = elimination.solve_for_tables if self._noisy else elimination.solve
+            run(program.arrays, program.scratch(), np.require(offsets, requirements=["C", "W"]), labels)
         else:
             for row, own in zip(labels, offsets, strict=True):
                 row[:] = self._exact.maximize(own)

@@ -17,6 +17,7 @@ class _Message(NamedTuple):
     scope: tuple[int, ...]
     start: int
     entries: int
+    places: Any = None  # for a table of noise, where each entry stands; it is an input, and never released
 
 
 class _Arena:
@@ -42,7 +43,7 @@ class Program:
     Each cell has a score, the sum of the bucket's own factors, and one source for each child message.
     """
 
-    def __init__(self, model: ReducedModel, order: list[int]) -> None:
+    def __init__(self, model: ReducedModel, order: list[int], noisy: list[tuple[tuple[int, ...], Integers]]) -> None:
         self._model = model
         self._cardinalities = model.cardinalities.tolist()
         self._position = {variable: step for step, variable in enumerate(order)}
@@ -54,6 +55,12 @@ class Program:
         for factor in model.factors():
             self._factors[min(factor[0], key=self._position.__getitem__)].append(factor)
         self._waiting: dict[int, list[_Message]] = defaultdict(list)
+        entries = max((int(shape.prod()) for _, shape in noisy), default=0)
+        for scope, shape in noisy:  # these take the start of the arena, laid out like the solver's offsets
+            places = self._arena.take(entries) + LANES * np.arange(shape.prod()).reshape(shape)
+            free, places = model.restrict(scope, places)
+            if free:
+                self._waiting[min(free, key=self._position.__getitem__)].append(_Message(free, 0, 0, places))
         buckets = np.array([self._add_bucket(variable) for variable in order], np.int64)
         scores, sources, parents = map(np.concatenate, self._columns)
         labels = model.labels[order].astype(np.int64)
@@ -80,8 +87,10 @@ class Program:
             scores = scores - scores[..., :1]
         sources = np.empty((*shape, len(children)), np.int32)
         for number, child in enumerate(children):
-            places = child.start + LANES * np.arange(child.entries)
-            places = places.reshape([self._cardinalities[axis] for axis in child.scope])
+            places = child.places
+            if places is None:
+                places = child.start + LANES * np.arange(child.entries)
+                places = places.reshape([self._cardinalities[axis] for axis in child.scope])
             sources[..., number] = _aligned(child.scope, places, axes)
         links = [(self._position[other], math.prod(shape[axis + 1 : -1])) for axis, other in enumerate(scope)]
 

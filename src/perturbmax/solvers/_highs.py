@@ -26,8 +26,9 @@ def linear_program(matrix: Any, rows: tuple[Floats, Floats], columns: tuple[Floa
     return highs
 
 
-def maximize_linear(highs: Any, objective: Floats) -> str:
-    """Solve for a new objective. Returns the status without its "k": Optimal, Infeasible, Unbounded, ..."""
-    highs.changeColsCost(len(objective), np.arange(len(objective), dtype=np.int32), objective)
+def maximize_linear(highs: Any, objective: Floats | None) -> str:
+    """Solve, for a new objective if given. Returns the status without its "k": Optimal, Infeasible, Unbounded, ..."""
+    if objective is not None:
+        highs.changeColsCost(len(objective), np.arange(len(objective), dtype=np.int32), objective)
     highs.run()
     return str(highs.getModelStatus().name).removeprefix("k")

@@ -1,0 +1,14 @@
+name: multilabel
+
+# Yeast, unless these name a pair of ARFF or CSV files. `labels` is as for `perturbmax fit --labels`;
+# left empty, it means the trailing columns that an ARFF file declares to have two classes.
+train: ""
+test: ""
+labels: ""
+rows: 0  # use only the first so many rows; 0 is all
+label_count: 0  # the same for labels
+
+methods: [pseudo-max, pseudo-max for exact match, exact max-margin, independent SVMs, classifier chain]
+folds: 5
+resamples: 2000
+growth: [1, 3, 10]  # multiples of the rows at which training is timed

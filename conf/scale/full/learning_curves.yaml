@@ -1,0 +1,5 @@
+variables: 10
+sizes: [16, 64, 256, 1024, 4096]
+instances: 20
+penalties: [0.3, 0.1, 0.03, 0.01, 0.003, 0.001]
+tie_margin: 1.5

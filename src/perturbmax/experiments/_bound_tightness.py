@@ -1,0 +1,74 @@
+"""How far the bounds on ln Z are from it: by block size, by alpha, from below, and as rejections."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import perturbmax as pm
+from perturbmax import perturb
+from perturbmax.experiments._balog import PUBLISHED, read_instance
+from perturbmax.experiments._tasks import Row, Seeds, Task, grid, row, setting
+
+_BALOG_SHAPE = (10, 10)
+BLOCKS = tuple(f"{rows}x{columns}" for rows in range(1, 11) for columns in range(1, 11) if rows * columns <= 16)
+
+
+@dataclass
+class Config:
+    instances: list[str] = setting(choices=tuple(PUBLISHED))
+    blocks: list[str] = setting(choices=BLOCKS)
+    block_samples: int = setting(least=2)
+    alphas: list[float] = setting(least=-0.99)
+    samples: int = setting(least=2)
+    rejection_side: int = setting(least=1, most=4)
+    rejection_couplings: list[float] = setting(least=0)
+    rejection_samples: int = setting(least=1)
+
+
+def tasks(config: Config) -> Iterator[Task]:
+    yield from grid(blocks, block=config.blocks, instance=config.instances)
+    yield from grid(alphas, instance=config.instances)
+    yield from grid(rejection, coupling=config.rejection_couplings)
+
+
+def _gap(quantity: str, bound: pm.Estimate, model: pm.Model, **labels: object) -> Row:
+    gap = bound.value - pm.log_partition(model, "exact").value
+    return row(quantity, "estimate", gap, bound.stderr, samples=bound.samples, **labels)
+
+
+def blocks(config: Config, seeds: Seeds, block: str, instance: str) -> Iterator[Row]:
+    (model, labels), (rows, columns) = read_instance(instance), map(int, block.split("x"))
+    tiles = perturb.grid_blocks(_BALOG_SHAPE, (rows, columns))
+    bound = pm.log_partition(model, "perturb-max", blocks=tiles, samples=config.block_samples, rng=seeds.rng)
+    yield _gap("gap", bound, model, block_size=rows * columns, **labels)
+
+
+def alphas(config: Config, seeds: Seeds, instance: str) -> Iterator[Row]:
+    model, labels = read_instance(instance)
+    sampler, seed = pm.PerturbMax(model), int(seeds.rng.integers(2**62))
+    for alpha in config.alphas:
+        with warnings.catch_warnings(action="ignore", category=pm.AccuracyWarning):  # the row says so instead
+            bound = perturb.alpha_bound(sampler, alpha, samples=config.samples, rng=seed)
+        yield _gap(
+            "gap" if bound.kind == "upper_bound" else "gap_of_approximation", bound, model, alpha=alpha, **labels
+        )
+    yield _gap(
+        "lower_gap", perturb.log_partition_lower_bound(sampler, samples=config.samples, rng=seed), model, **labels
+    )
+
+
+def rejection(config: Config, seeds: Seeds, coupling: float) -> Iterator[Row]:
+    model = seeds.spin_glass(config.rejection_side, "attractive", coupling)
+    log_z, labels = pm.log_partition(model, "exact").value, {"side": config.rejection_side}
+    run = pm.sample(model, config.rejection_samples, "rejection", rng=seeds.rng)
+    assert isinstance(run, pm.RejectionSamples)
+    rate, bound = run.acceptance_rate, pm.log_partition(model, "perturb-max", samples=config.samples, rng=seeds.rng)
+    yield row("acceptance_rate", "estimate", rate, math.sqrt(rate * (1 - rate) / run.passes), **labels)
+    yield row("predicted_rate", "exact", math.exp(log_z - run.log_z_bound), **labels)
+    ideal = math.exp(log_z - bound.value)
+    yield row("rate_without_slack", "estimate", ideal, ideal * bound.stderr, **labels)
+    yield row("overflows", "exact", run.overflows, **labels)
+    yield _gap(
+        "full_noise_gap", pm.log_partition(model, "gumbel-max", samples=config.samples, rng=seeds.rng), model, **labels
+    )
