@@ -1,6 +1,7 @@
 # make              reproduce the papers (make scale=smoke, make scale=full)
 # make test         run the tests
 # make lint         ruff, mypy and import-linter
+# make docs         build the manual into site/
 # make benchmark    measure speed against the peers
 PYTHON ?= python3
 scale ?= default
@@ -9,9 +10,10 @@ UV := $(if $(shell command -v uv),uv,.tools/bin/uv)
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: reproduce figures test lint benchmark setup lock
+.PHONY: reproduce figures test test-slurm lint docs benchmark setup lock
 
 reproduce: $(READY)
+	$(BIN)/python -m perturbmax.pipeline clear-stale-lock
 	$(BIN)/snakemake --config scale=$(scale)
 
 figures: $(READY)
@@ -19,6 +21,9 @@ figures: $(READY)
 
 test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+test-slurm: $(READY)
+	tests/slurm/with-slurm $(BIN)/pytest tests/slurm/on_slurm.py
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -29,6 +34,9 @@ lint: $(READY)
 benchmark: $(READY)
 	$(UV) pip install --quiet --python $(BIN)/python --constraints requirements.lock --group benchmarks
 	$(BIN)/python -m benchmarks $(rows)
+
+docs: $(READY)
+	$(BIN)/mkdocs build --strict --quiet
 
 setup: $(READY)
 

@@ -7,8 +7,10 @@
 """
 
 from perturbmax import PerturbMaxError
+from perturbmax.pipeline._liveness import mark_alive
 from perturbmax.pipeline._workflow import Workflow
 
+mark_alive()
 try:
     flow = Workflow(workflow.basedir, config)
 except PerturbMaxError as error:
@@ -19,6 +21,7 @@ TABLE = flow.results + "/{experiment}.csv"
 FIGURES = [flow.figures + "/{experiment}.png", flow.figures + "/{experiment}.pdf"]
 VERIFIED = flow.work + "/{experiment}.verified"
 LOGS = flow.work + "/logs"
+LIGHT = {"mem_mb": 1500, "runtime": 10}  # minutes
 
 
 wildcard_constraints:
@@ -44,6 +47,7 @@ rule shard:
         settings=flow.settings,
         shards=flow.shard_count,
         sources=flow.experiment_sources,
+    resources: mem_mb=4500, runtime=240 if config.get("scale") == "full" else 30
     shell: "{STEP} shard {params.settings:q} {wildcards.shard} {params.shards} {output:q} 2> {log:q}"
 
 
@@ -55,6 +59,7 @@ rule table:
         record=update(flow.results + "/{experiment}.json"),
     log: LOGS + "/{experiment}-table.log"
     params: settings=flow.settings
+    resources: **LIGHT
     shell: "{STEP} table {params.settings:q} {output.table:q} {input:q} 2> {log:q}"
 
 
@@ -63,6 +68,7 @@ rule figure:
     output: [update(path) for path in FIGURES]
     log: LOGS + "/{experiment}-figure.log"
     params: sources=flow.figure_sources
+    resources: **LIGHT
     shell: "{STEP} figures {flow.figures:q} {input:q} 2> {log:q}"
 
 
@@ -73,6 +79,7 @@ rule claims:
         record=update(flow.results + "/claims.json"),
     log: LOGS + "/claims.log"
     params: sources=flow.claim_sources
+    resources: **LIGHT
     shell: "{STEP} claims {output.table:q} {input:q} 2> {log:q}"
 
 
@@ -85,6 +92,7 @@ rule verify:
     log: LOGS + "/{experiment}-verify.log"
     params: reference=flow.reference
     wildcard_constraints: experiment="|".join(flow.checked)
+    resources: **LIGHT
     shell: "{STEP} verify {input.table:q} results/reference/{wildcards.experiment}.csv {output:q} 2> {log:q} && cat {output:q}"
 
 

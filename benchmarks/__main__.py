@@ -8,7 +8,7 @@ from pathlib import Path
 # One thread, for us and for the peers. This must come before NumPy is imported.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", PERTURBMAX_QUIET="1")
 
-from benchmarks import exact, megapixels, sampling
+from benchmarks import exact, interactive, megapixels, sampling, wide_models
 
 GROUPS = {
     group.__name__: group
@@ -22,6 +22,11 @@ GROUPS = {
         exact.log_z,
         exact.start_up,
         sampling.floor,
+        exact.chains,
+        wide_models.exact_map,
+        interactive.training,
+        interactive.stroke,
+        interactive.large_photograph,
     )
 }
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -45,3 +46,26 @@ def start_up() -> Iterator[Row]:
         numpy, ours, command = best_seconds(*calls)
     yield Row("`import perturbmax`, beside `import numpy`", duration(ours), duration(numpy))
     yield Row("`perturbmax logz` on a 10x10 file", duration(command))
+
+
+def chains() -> Iterator[Row]:
+    """Reading a file and answering, at two sizes."""
+    seconds = []
+    for count in (10**5, 10**6):
+        rng, numbers = np.random.default_rng(0), np.arange(count)
+        chain = pm.pairwise_model(
+            rng.normal(size=(count, 2)), np.stack([numbers[:-1], numbers[1:]], axis=1), -np.eye(2)
+        )
+        with tempfile.TemporaryDirectory() as folder:
+            pm.write_uai(chain, path := Path(folder, "chain.uai"))
+            pm.maximize(chain)
+            calls = (partial(pm.read_uai, path), partial(pm.maximize, chain), partial(pm.log_partition, chain, "exact"))
+            seconds.append(best_seconds(*calls, rounds=1, warm_up=False))
+    for work, small, large in zip(("Reading", "MAP of", "Exact ln Z of"), *seconds, strict=True):
+        yield Row(
+            f"{work} a chain of 10^6, against 10^5",
+            duration(large),
+            duration(small),
+            f"{large / small:.1f} of it",
+            "about 10",
+        )

@@ -6,10 +6,21 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 from support import ROOT
 
-COPIED = ("Snakefile", "conf", "profiles", "src", "results", "figures")
+COPIED = (
+    "Makefile",
+    "pyproject.toml",
+    "requirements.lock",
+    "Snakefile",
+    "conf",
+    "profiles",
+    "src",
+    "results",
+    "figures",
+)
 
 
 class Clone:
@@ -39,6 +50,12 @@ class Clone:
         )
         assert (run.returncode == 0) == check, run.stdout
         return run.stdout
+
+    def start_make(self):
+        """`make` in a process group of its own, on this environment instead of a new one."""
+        words = ["make", f"BIN={Path(sys.executable).parent}", "READY="]
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
+        return subprocess.Popen(words, cwd=self.root, env=self.environment(), **options)
 
     def due(self, *words):
         """How many jobs of each rule and experiment a run would start."""

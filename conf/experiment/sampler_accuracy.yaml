@@ -8,7 +8,8 @@ side: 10
 couplings: [0.5, 1, 2, 3]
 instances: 3
 samples: 8000
-particles: 1024
+particles: 1024  # of SMC, which takes `steps` steps
+steps: 300
 
 # Total variation, on a grid small enough to count.
 small_side: 3

@@ -1,4 +1,8 @@
 import json
+import os
+import resource
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -52,3 +56,63 @@ def test_a_mistyped_key_or_value_is_one_error(cli, override, cause):
     assert (status, error.count("\n")) == (2, 1)
     assert cause in error
     assert not list(Path().rglob("*.csv"))
+
+
+def test_a_joblib_sweep_equals_a_serial_one_and_collects(cli):
+    for folder, launcher in (("serial", "basic"), ("parallel", "joblib")):
+        words = [
+            *SMALL,
+            "-m",
+            "seed=1,2",
+            "experiment.samples=50,60",
+            f"hydra/launcher={launcher}",
+            f"hydra.sweep.dir={folder}",
+        ]
+        subprocess.run([sys.executable, "-m", "perturbmax", *words], check=True)
+        assert cli("collect", folder)[0] == 0
+    assert Path("serial/collected.csv").read_bytes() == Path("parallel/collected.csv").read_bytes()
+    merged = pd.read_csv("serial/collected.csv")
+    assert list(merged.columns[:2]) == ["seed", "experiment.samples"]
+    own = merged.query("seed == 2 and `experiment.samples` == 50")["value"]
+    assert own.tolist() == pd.read_csv("serial/2/entropy_bounds.csv")["value"].tolist()
+    assert Path("serial/collected.png").exists()
+    Path("serial/3/entropy_bounds.csv").unlink()
+    assert "3 has no table" in cli("collect", "serial")[2]
+    assert cli("collect", "nowhere")[0] == 2
+
+
+def test_a_missing_extra_says_what_to_install(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "river.datasets", None)
+    status, _, error = cli("run", "experiment=moment_matching", "scale=smoke")
+    assert (status, 'pip install ".[reproduce]"' in error) == (2, True)
+
+
+def run_in(folder, *prefix, **options):
+    words = [
+        *prefix,
+        sys.executable,
+        "-m",
+        "perturbmax",
+        *SMALL,
+        "seed=9",
+        f"hydra.run.dir={folder}",
+        "hydra.output_subdir=null",
+    ]
+    return subprocess.run(words, capture_output=True, text=True, **options)
+
+
+@pytest.mark.parametrize("fault", ["full", "read-only"])
+def test_a_folder_that_cannot_be_written_keeps_its_old_results(cli, fault):
+    cli(*SMALL, "hydra.run.dir=kept", "hydra.output_subdir=null")
+    before = {path.name: path.read_bytes() for path in Path("kept").iterdir()}
+    if fault == "full":  # a limit on file size fails a write midway, as a full disk does
+        run = run_in("kept", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)))
+    else:
+        Path("kept").chmod(0o555)
+        run = run_in("kept", *(["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []))
+    assert run.returncode == 2
+    assert run.stderr.splitlines()[-1].endswith(
+        ("entropy_bounds.json: File too large", "Permission denied", "csv: File too large")
+    )
+    assert "Traceback" not in run.stderr
+    assert {path.name: path.read_bytes() for path in Path("kept").iterdir()} == before

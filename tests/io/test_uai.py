@@ -1,5 +1,9 @@
 import gzip
 import math
+import os
+import resource
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -134,3 +138,27 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         fail_midway()
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept", "old")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"MARKOV 3 10000 10000 10000 1 3 0 1 2 1e12",
+        b"MARKOV 1 1e12 0",
+        b"MARKOV 1e12 2",
+        b"MARKOV 1 2 1e15 1 0",
+        gzip.compress(b"0 " * 2**23) * 200,
+    ],
+    ids=["table", "states", "variables", "factors", "decompressed size"],
+)
+def test_a_huge_declaration_is_refused_under_a_memory_cap(tmp_path, content):
+    (tmp_path / "m.uai").write_bytes(content)
+    run = subprocess.run(
+        [sys.executable, "-m", "perturbmax", "logz", tmp_path / "m.uai"],
+        capture_output=True,
+        text=True,
+        env={**os.environ, "OMP_NUM_THREADS": "1"},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9, 2 * 10**9)),
+    )
+    assert (run.returncode, run.stderr.count("\n")) == (2, 1)
+    assert "limit" in run.stderr or "truncated" in run.stderr

@@ -63,7 +63,7 @@ def test_with_no_feasible_particle_there_is_no_number(cli, tmp_path):
 @pytest.mark.parametrize("attractive", [True, False])
 def test_strong_14x14_spin_glasses(attractive):
     model = pm.spin_glass((14, 14), coupling=2.0, attractive=attractive, rng=7)
-    population = _smc.run_smc(model, None, np.random.default_rng(0), 1, Limits())
+    population = _smc.run_smc(model, None, None, np.random.default_rng(0), 1, Limits())
     marginals, _ = population.mean(np.eye(2)[population.labels].mean(axis=1))
     assert population.log_z()[0] == pytest.approx(pm.log_partition(model).value, abs=0.15)
     assert np.abs(marginals - pm.marginals(model).value.reshape(-1, 2)).mean() < 0.015

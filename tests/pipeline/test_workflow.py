@@ -1,9 +1,14 @@
+import math
+import os
 import shutil
+import signal
 
+import pandas as pd
+import pytest
 from clones import Clone
-from support import ROOT
+from support import CASES, EXPECTED, ROOT
 
-EXPERIMENTS = {path.stem for path in (ROOT / "conf" / "experiment").glob("*.yaml")}
+EXPERIMENTS = {path.stem for path in (ROOT / "conf" / "experiment").glob("*.yaml")} - {"uai_benchmark"}
 
 
 def rerun(due):
@@ -70,3 +75,44 @@ def test_a_mistyped_key_or_scale_is_refused(clone):
     assert "takes only" in clone.snakemake("--config", "scael=smoke", check=False)
     clone.edit("conf/experiment/entropy_bounds.yaml", "plug_in_side", "plugin_side")
     assert "plugin_side" in clone.snakemake(check=False)
+
+
+def test_a_folder_of_models_is_an_optional_target(clone, tmp_path):
+    folder = tmp_path / "my (modèles), it's"
+    folder.mkdir()
+    shutil.copy(CASES / "twelve_vars.uai", folder / "=twelve.uai")
+    (folder / "=twelve.uai.PR").write_text(f"PR\n{EXPECTED['twelve_vars']['log_z'] / math.log(10)}\n")
+    clone.snakemake("--config", f"models={folder}")
+    table = pd.read_csv(clone.root / "outputs/default-own-data/results/uai_benchmark.csv")
+    assert set(table["model"]) == {"'=twelve.uai"}
+    assert table.query("quantity == 'error' and method == 'auto'")["value"].tolist() == pytest.approx(
+        [0, 0, 0], abs=1e-9
+    )
+
+
+def test_make_respects_a_live_run_and_resumes_a_killed_one(clone):
+    tables = clone.contents("results")
+    shards = [
+        clone.root / f"work/{name}/{shard}.json"
+        for name in ("entropy_bounds", "partition_bounds", "identifiability")
+        for shard in (0, 1)
+    ]
+    for shard in shards:
+        shard.unlink()
+    with clone.start_make() as first:
+        try:
+            assert any("(Rule: shard)" in line for line in first.stdout)
+            assert any("localrule" in line for line in first.stdout)
+            os.killpg(first.pid, signal.SIGSTOP)  # alive, but it can neither finish nor release its lock
+            second = clone.start_make()
+            assert "cannot be locked" in second.communicate()[0]
+        finally:
+            os.killpg(first.pid, signal.SIGKILL)
+    done = {shard: shard.stat().st_mtime_ns for shard in shards if shard.exists()}
+    assert 0 < len(done) < len(shards)
+    assert list((clone.root / ".snakemake/locks").iterdir())
+    third = clone.start_make()
+    output = third.communicate()[0]
+    assert third.returncode == 0, output
+    assert any(shard.stat().st_mtime_ns == time for shard, time in done.items())
+    assert clone.contents("results") == tables

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from perturbmax._kernels.jit import inline
 from perturbmax._kernels.simd import advance, load, multiply_add, pointer, splat, store, sum_lanes
 
-WIDTH = 8  # dense rows are padded to a multiple of this
+WIDTH = 16  # dense rows are padded to a multiple of this
 
 
 class Rows(NamedTuple):

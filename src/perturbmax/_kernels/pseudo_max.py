@@ -6,7 +6,7 @@ import numpy as np
 
 from perturbmax._kernels.jit import inline, kernel
 from perturbmax._kernels.linear_scores import Rows, Weights, add_row, unary_score
-from perturbmax._kernels.simd import pointer
+from perturbmax._kernels.simd import Pointer, advance, pointer
 
 _SETTLED_LEAD = 0.1  # a block whose duals all lie on a label this far ahead sits out until the next full pass
 
@@ -21,18 +21,32 @@ class Problem(NamedTuple):
 
 
 @inline
-def _write_gains(problem: Problem, rows: Rows, weights: Weights, example: int, variable: int, gains: Any) -> None:
-    """Each label's local score, plus a margin of 1 for the wrong ones."""
-    labels, pairs, width = problem.labels[example], pointer(weights.pairs), len(gains)
-    count = problem.cardinalities[variable]
-    for state in range(count):
+def _entry(problem: Problem, labels: Pointer, link: int) -> tuple[int, int]:
+    """Where a link's table holds label 0 beside the neighbour's true label, and the step to the next label."""
+    own = advance(pointer(problem.links), 4 * link)
+    return own[1] + labels[own[0]] * own[3], own[2]
+
+
+@inline
+def _write_gains(problem: Problem, rows: Rows, weights: Weights, example: int, variable: int, gains: Pointer) -> None:
+    """Each label's local score, less a margin of 1 for the true one."""
+    labels, pairs, width = pointer(problem.labels[example]), pointer(weights.pairs), weights.pairs.shape[1]
+    links = range(problem.first_link[variable], problem.first_link[variable + 1])
+    if problem.cardinalities[variable] == 2:
         # A variable's weights sum to zero over its labels, so two labels need one product.
-        binary_twin = count == 2 and state == 1
-        gains[state] = -gains[0] if binary_twin else unary_score(rows, weights, example, variable * width + state)
-    for link in range(problem.first_link[variable], problem.first_link[variable + 1]):
-        entry = problem.links[link, 1] + labels[problem.links[link, 0]] * problem.links[link, 3]
-        for state in range(count):
-            gains[state] += pairs[entry + state * problem.links[link, 2]]
+        first = unary_score(rows, weights, example, variable * width)
+        second = -first
+        for link in links:
+            entry, step = _entry(problem, labels, link)
+            first, second = first + pairs[entry], second + pairs[entry + step]
+        gains[0], gains[1] = first, second
+    else:
+        for state in range(problem.cardinalities[variable]):
+            total = unary_score(rows, weights, example, variable * width + state)
+            for link in links:
+                entry, step = _entry(problem, labels, link)
+                total += pairs[entry + state * step]
+            gains[state] = total
     gains[labels[variable]] -= 1
 
 
@@ -42,10 +56,10 @@ def _move(
 ) -> None:
     if state == 0 or problem.cardinalities[variable] > 2:
         add_row(rows, weights, example, variable * weights.pairs.shape[1] + state, amount * problem.step)
-    labels, pairs = problem.labels[example], pointer(weights.pairs)
+    labels, pairs = pointer(problem.labels[example]), pointer(weights.pairs)
     for link in range(problem.first_link[variable], problem.first_link[variable + 1]):
-        entry = problem.links[link, 1] + labels[problem.links[link, 0]] * problem.links[link, 3]
-        pairs[entry + state * problem.links[link, 2]] += amount * problem.pair_step
+        entry, step = _entry(problem, labels, link)
+        pairs[entry + state * step] += amount * problem.pair_step
 
 
 @inline
@@ -75,7 +89,7 @@ def ascend(
         block = blocks[place]
         example, variable = divmod(np.uint32(block), np.uint32(problem.labels.shape[1]))
         count, own = problem.cardinalities[variable], duals[block]
-        _write_gains(problem, rows, weights, example, variable, gains)
+        _write_gains(problem, rows, weights, example, variable, pointer(gains))
         best, second, expected = -np.inf, -np.inf, 0.0
         for state in range(count):
             best, second = max(best, gains[state]), max(second, min(best, gains[state]))

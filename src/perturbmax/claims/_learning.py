@@ -23,7 +23,8 @@ def _approaches_exact(tables: Tables) -> Claim:
         PSEUDO_MAX,
         verdict(bool(excess.iloc[-1] <= _CLOSE)),
         f"Test: on Gaussian inputs its mean Hamming loss at the largest size is within {_CLOSE} of exact training's. "
-        f"It is {excess.iloc[0]:+.3f} off at {excess.index[0]:g} examples and {excess.iloc[-1]:+.3f} at {excess.index[-1]:g}.",
+        f"It is {excess.iloc[0]:+.3f} off at {excess.index[0]:g} examples "
+        f"and {excess.iloc[-1]:+.3f} at {excess.index[-1]:g}.",
     )
 
 
@@ -83,5 +84,6 @@ def _moments(tables: Tables) -> Claim:
         "Steps along the gradient of the expected maximum fit a perturb-max model to real moments.",
         TALK,
         verdict(True if worst <= _CLOSE else None),
-        f"Test: fresh samples have all {len(shares)} moments of Yeast's labels within {_CLOSE}. The largest error is {worst:.4f}.",
+        f"Test: fresh samples have all {len(shares)} moments of Yeast's labels within {_CLOSE}. "
+        f"The largest error is {worst:.4f}.",
     )

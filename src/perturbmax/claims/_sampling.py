@@ -80,9 +80,9 @@ def _data_terms(tables: Tables) -> Claim:
         TALK,
         verdict(easier.lower()),
         "Test: at the strongest coupling, Swendsen-Wang's marginal error is clearly lower without data terms. It is "
-        f"{errors['none', 'swendsen-wang']:.3f} without and {errors['data', 'swendsen-wang']:.3f} with. With them, Gibbs "
-        f"has {errors['data', 'gibbs']:.3f} and perturb-max {errors['data', 'perturb-max']:.3f}; "
-        f"the best is {winner}, with {errors['data', winner]:.3f}.",
+        f"{errors['none', 'swendsen-wang']:.3f} without and {errors['data', 'swendsen-wang']:.3f} with. "
+        f"With them, Gibbs has {errors['data', 'gibbs']:.3f} "
+        f"and perturb-max {errors['data', 'perturb-max']:.3f}; {winner} wins, with {errors['data', winner]:.3f}.",
     )
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from perturbmax import PerturbMaxError, __version__
-from perturbmax.cli import _inference, _learning, _run
+from perturbmax.cli import _images, _inference, _learning, _run
 from perturbmax.cli._output import note
 from perturbmax.model._errors import describe
 
@@ -28,7 +28,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="perturbmax", description="Inference and learning with nothing but a MAP solver.")
     parser.add_argument("--version", action="version", version=f"perturbmax {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for module in (_inference, _learning, _run):
+    for module in (_inference, _learning, _images, _run):
         module.add_commands(commands)
     return parser
 

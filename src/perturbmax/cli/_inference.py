@@ -58,6 +58,7 @@ def add_commands(commands: Any) -> None:
                 type=_arguments.count,
                 help="perturb runs of B consecutive variables jointly",
             )
+            add("--steps", metavar="N", type=_arguments.count, help="temperature steps, for --method smc")
         if name == "logz":
             add("--alpha", metavar="A", type=float, default=0.0, help="the bound U(A), with --method perturb-max")
         if name in ("marginals", "sample"):
@@ -96,7 +97,7 @@ def _answer(model: pm.Model, arguments: argparse.Namespace) -> Any:
     if arguments.command == "map":
         return pm.maximize(model, arguments.solver if arguments.method == "auto" else arguments.method, **limits)
     options = {"rng": arguments.seed, "solver": arguments.solver, "threads": arguments.threads, **limits}
-    options |= {name: getattr(arguments, name) for name in ("alpha", "thin") if name in arguments}
+    options |= {name: getattr(arguments, name) for name in ("alpha", "steps", "thin") if name in arguments}
     if step := arguments.block_size:
         options["blocks"] = [
             range(model.num_variables)[start : start + step] for start in range(0, model.num_variables, step)

@@ -1,4 +1,4 @@
-"""The command run: one experiment, or a sweep, under Hydra."""
+"""The commands run, for one experiment or a sweep under Hydra, and collect."""
 
 import os
 import sys
@@ -16,6 +16,15 @@ class _Stop(BaseException):
 
 def add_commands(commands: Any) -> None:
     commands.add_parser("run", help="an experiment: run experiment=NAME [KEY=VALUE ...] [-m]", add_help=False)
+    parser = commands.add_parser("collect", help="merge a sweep into one table, and plot it")
+    parser.add_argument("folder", metavar="DIR", type=Path)
+    parser.set_defaults(handler=_collect)
+
+
+def _collect(arguments: Any) -> None:
+    from perturbmax.pipeline._collect import collect
+
+    print(collect(arguments.folder))
 
 
 def run(words: list[str]) -> None:

@@ -63,7 +63,7 @@ def _examples(
 def _direction(slopes: Floats, biases: Floats, couplings: Floats) -> Floats:
     """Labels say nothing of the parameters' scale."""
     vector = np.concatenate([slopes.ravel(), biases, couplings])
-    return vector / max(np.linalg.norm(vector), 1e-300)
+    return vector / max(float(np.linalg.norm(vector)), 1e-300)
 
 
 def _learnt_direction(fitted: Any) -> Floats:

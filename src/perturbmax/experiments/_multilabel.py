@@ -15,7 +15,7 @@ from perturbmax.experiments._tasks import Row, Seeds, Task, grid, mean_row, row,
 
 METHODS = ("pseudo-max", "pseudo-max for exact match", "exact max-margin", "independent SVMs", "classifier chain")
 _SVM_COSTS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3)
-_MAX_MARGIN_GRID = {"penalty": (1.0, 0.3, 0.1), "pair_penalty": (3.0, 0.3, 0.03)}
+_MAX_MARGIN_GRID = {"penalty": (0.3, 0.1, 0.03), "pair_penalty": (0.3, 0.03, 0.003)}
 _TIMING_ROUNDS = 3
 
 

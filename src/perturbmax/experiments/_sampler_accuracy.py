@@ -4,6 +4,7 @@ import itertools
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ class Config:
     instances: int = setting(least=2)
     samples: int = setting(least=1)
     particles: int = setting(least=1)
+    steps: int = setting(least=1)
     small_side: int = setting(least=2, most=4)
     small_samples: int = setting(least=1000)
     time_coupling: float = setting(least=0)
@@ -51,6 +53,8 @@ def tasks(config: Config) -> Iterator[Task]:
 def _ask(verb: Any, config: Config, seeds: Seeds, method: str, *arguments: Any, **options: Any) -> Any:
     if method == "block perturb-max":
         method, options["blocks"] = "perturb-max", (config.block_side, config.block_side)
+    if method == "smc" and "time_limit" not in options:
+        options["steps"] = config.steps
     with warnings.catch_warnings(action="ignore", category=pm.AccuracyWarning):  # the table records the errors
         return verb(*arguments, method=method, rng=seeds.rng, **options)
 
@@ -84,9 +88,7 @@ def by_time(config: Config, seeds: Seeds, instance: int) -> Iterator[Row]:
         _ask(pm.marginals, config, seeds, method, model, samples=1, time_limit=0.01)  # loads the compiled code
         for limit in config.time_limits:
             options = {"samples": None if method == "smc" else int(limit * 2e6) + 1, "time_limit": limit}
-            found, seconds = timed(
-                lambda method=method, options=options: _ask(pm.marginals, config, seeds, method, model, **options)
-            )  # type: ignore[misc]
+            found, seconds = timed(partial(_ask, pm.marginals, config, seeds, method, model, **options))
             labels = {"method": method, "side": config.side, "coupling": config.time_coupling, "time_limit": limit}
             yield timing_row("seconds", seconds, **labels)
             yield timing_row("marginal_error", np.abs(found.value - truth).mean(), **labels)

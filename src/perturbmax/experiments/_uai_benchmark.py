@@ -61,7 +61,7 @@ def answers(config: Config, seeds: Seeds, model: str) -> Iterator[Row]:
     path = Path(config.models, model.removesuffix(".gz"))
     evidence = path.with_name(path.name + ".evid")
     loaded = pm.read_uai(path.with_name(model), evidence if evidence.exists() else None)
-    questions = {"log_z": pm.log_partition, "marginals": pm.marginals, "map_score": pm.maximize}
+    questions: dict[str, Any] = {"log_z": pm.log_partition, "marginals": pm.marginals, "map_score": pm.maximize}
     known = _published(path, loaded)
     for question, verb in questions.items():
         ask: Any = partial(verb, loaded, time_limit=config.time_limit)

@@ -36,6 +36,7 @@ class Request:
     samples: int | None
     solver: SolverChoice
     threads: int
+    steps: int | None
     blocks: Sequence[Any] | None = None
     thin: int = 1
     alpha: float = 0.0
@@ -49,6 +50,8 @@ class Request:
         as_count(self.size, "size", least=0)
         if self.samples is not None:
             as_count(self.samples, "samples")
+        if self.steps is not None:
+            as_count(self.steps, "steps")
         if self.rng is not None:
             as_generator(self.rng)
 
@@ -71,7 +74,7 @@ class Request:
     def population(self, particles: int | None = None) -> "Population":
         from perturbmax.mcmc._smc import run_smc
 
-        return run_smc(self.model, self.samples or particles, self.generator(), self.threads, self.limits)
+        return run_smc(self.model, self.samples or particles, self.steps, self.generator(), self.threads, self.limits)
 
     def chains(self, method: str, samples: int, *, keep: bool) -> "ChainRun":
         from perturbmax.mcmc._chains import run_chains

@@ -6,6 +6,7 @@ Their options mean the same everywhere:
 - `rng`: a seed or a Generator. `threads` never changes a result; a time limit may.
 - `solver`: the MAP solver behind a perturb-max method.
 - `blocks`: a tile shape such as (2, 5) on a grid, or lists of variables, for "perturb-max".
+- `steps`: SMC's temperature steps. By default they grow until ln Z is within about 0.02, or for about 30 s.
 - `thin`: sweeps between a chain's draws.
 - `memory_limit` in bytes and `time_limit` in seconds bound the work.
 """
@@ -64,6 +65,7 @@ def log_partition(
     rng: RandomSource = None,
     blocks: Sequence[Any] | None = None,
     alpha: float = 0.0,
+    steps: int | None = None,
     solver: SolverChoice = "auto",
     threads: int = 1,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
@@ -71,7 +73,7 @@ def log_partition(
 ) -> Estimate:
     """ln Z, by "exact", "smc", "gumbel-max", "perturb-max" (the upper bound U(alpha)) or "lower-bound"."""
     ask = Request(
-        model, Limits.starting_now(memory_limit, time_limit), rng, samples, solver, threads, blocks, alpha=alpha
+        model, Limits.starting_now(memory_limit, time_limit), rng, samples, solver, threads, steps, blocks, alpha=alpha
     )
     return ask.answer(method, _methods.LOG_PARTITION)
 
@@ -84,6 +86,7 @@ def marginals(
     rng: RandomSource = None,
     blocks: Sequence[Any] | None = None,
     thin: int = 1,
+    steps: int | None = None,
     solver: SolverChoice = "auto",
     threads: int = 1,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
@@ -93,7 +96,9 @@ def marginals(
 
     By "exact", "smc", "perturb-max", "gibbs", "metropolis" or "swendsen-wang".
     """
-    ask = Request(model, Limits.starting_now(memory_limit, time_limit), rng, samples, solver, threads, blocks, thin)
+    ask = Request(
+        model, Limits.starting_now(memory_limit, time_limit), rng, samples, solver, threads, steps, blocks, thin
+    )
     return ask.answer(method, _methods.MARGINALS)
 
 
@@ -105,6 +110,7 @@ def pair_marginals(
     rng: RandomSource = None,
     pairs: ArrayLike | None = None,
     blocks: Sequence[Any] | None = None,
+    steps: int | None = None,
     solver: SolverChoice = "auto",
     threads: int = 1,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
@@ -121,6 +127,7 @@ def pair_marginals(
         samples,
         solver,
         threads,
+        steps,
         blocks,
         pairs=as_pairs(model, pairs),
     )
@@ -134,6 +141,7 @@ def entropy(
     samples: int | None = None,
     rng: RandomSource = None,
     blocks: Sequence[Any] | None = None,
+    steps: int | None = None,
     solver: SolverChoice = "auto",
     threads: int = 1,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
@@ -143,7 +151,7 @@ def entropy(
 
     "perturb-max" bounds the entropy of another distribution, so "auto" never takes it.
     """
-    ask = Request(model, Limits.starting_now(memory_limit, time_limit), rng, samples, solver, threads, blocks)
+    ask = Request(model, Limits.starting_now(memory_limit, time_limit), rng, samples, solver, threads, steps, blocks)
     return ask.answer(method, _methods.ENTROPY, last_resort=False)
 
 
@@ -156,6 +164,7 @@ def sample(
     rng: RandomSource = None,
     blocks: Sequence[Any] | None = None,
     thin: int = 1,
+    steps: int | None = None,
     solver: SolverChoice = "auto",
     threads: int = 1,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
@@ -167,6 +176,15 @@ def sample(
     "smc", "gibbs", "metropolis", "swendsen-wang" or "perturb-max".
     """
     ask = Request(
-        model, Limits.starting_now(memory_limit, time_limit), rng, samples, solver, threads, blocks, thin, size=size
+        model,
+        Limits.starting_now(memory_limit, time_limit),
+        rng,
+        samples,
+        solver,
+        threads,
+        steps,
+        blocks,
+        thin,
+        size=size,
     )
     return ask.answer(method, _methods.SAMPLE)

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import json
 import os
+import sys
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
@@ -94,3 +95,18 @@ def refuse_to_overwrite(output: PathLike, inputs: Iterable[PathLike | None]) -> 
     for source in inputs:
         if source and os.path.exists(output) and os.path.exists(source) and os.path.samefile(output, source):
             raise InvalidInputError(f"{output}: is an input of this command, so it will not be overwritten")
+
+
+@contextmanager
+def exclusive(path: Path, refusal: str) -> Iterator[BinaryIO]:
+    """Hold a lock that the system drops when its last holder dies, however that happens."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "ab") as file:
+        if sys.platform != "win32":
+            import fcntl
+
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InvalidInputError(f"{path.parent}: {refusal}") from None
+        yield file

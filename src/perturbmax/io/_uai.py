@@ -16,6 +16,7 @@ from perturbmax.model._factors import FactorGroup, split_by_row
 from perturbmax.model._model import Model, model_from_groups
 
 MAX_ARITY = 50  # NumPy's einsum has 52 axis names
+MAX_VARIABLES = 20_000_000
 MAX_PADDED_STATES = 2**27  # variables times the largest cardinality: the size of the marginals
 _LARGEST_PLAIN_LOG = 700.0
 _LARGEST_WRITABLE_LOG = 1e17
@@ -54,6 +55,8 @@ def _read_cardinalities(file: NumberFile) -> Integers:
     count = file.count(0, "the number of variables")
     if count == 0:
         raise file.error(0, "the model has no variables")
+    if count > MAX_VARIABLES:
+        raise TooLargeError(str(file.error(0, f"declares {count} variables; the limit is {MAX_VARIABLES}")))
     file.require(count + 1, f"the cardinalities of all {count} variables")
     cardinalities = file.counts(np.arange(1, count + 1), "a cardinality")
     smallest, largest = int(cardinalities.argmin()), int(cardinalities.argmax())

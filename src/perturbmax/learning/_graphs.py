@@ -19,13 +19,14 @@ def encode_labels(columns: Any, names: Any = None) -> tuple[list[Any], Integers]
     classes, codes = [], []
     for number, column in enumerate(columns.T):
         place = f"label column {number if names is None else repr(names[number])}"
-        if any(value is None or value != value or value in (np.inf, -np.inf) for value in set(column.tolist())):
-            raise InvalidInputError(f"{place} contains NaN or infinity")
-        column = np.array(column.tolist()) if column.dtype == object and names is not None else column
-        try:
-            check_classification_targets(column)
-        except ValueError as error:
-            raise InvalidInputError(f"{place}: {error}") from None
+        if column.dtype.kind not in "biuUS":
+            if any(value is None or value != value or value in (np.inf, -np.inf) for value in set(column.tolist())):
+                raise InvalidInputError(f"{place} contains NaN or infinity")
+            column = np.array(column.tolist()) if column.dtype == object and names is not None else column
+            try:
+                check_classification_targets(column)
+            except ValueError as error:
+                raise InvalidInputError(f"{place}: {error}") from None
         values, positions = np.unique(column, return_inverse=True)
         classes.append(values)
         codes.append(positions)

@@ -37,8 +37,8 @@ class MaxMarginClassifier(PairwiseClassifier):
 
     def __init__(
         self,
-        penalty: float = 0.3,
-        pair_penalty: float = 0.1,
+        penalty: float = 0.1,
+        pair_penalty: float = 0.03,
         *,
         inference: str = "exact",
         graph: Any = "complete",

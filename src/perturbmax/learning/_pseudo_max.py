@@ -8,7 +8,7 @@ from perturbmax._kernels import pseudo_max
 from perturbmax._progress import Progress
 from perturbmax.learning._classifier import Fit, PairwiseClassifier
 from perturbmax.learning._design import Design
-from perturbmax.model._checks import Integers, as_generator, as_positive
+from perturbmax.model._checks import Integers, as_generator, as_positive, label_dtype
 from perturbmax.model._factor_graph import starts_of
 
 _MOST_SHORT_PASSES = 50
@@ -30,7 +30,7 @@ class PseudoMaxTrainer:
         links = np.column_stack([edges[:, ::-1].ravel(), tables, np.tile([[states, 1], [1, states]], (len(edges), 1))])
         first = starts_of(np.bincount(edges.ravel(), minlength=count))
         self._structure = (
-            np.ascontiguousarray(labels),
+            np.ascontiguousarray(labels, label_dtype(states)),
             cardinalities,
             first,
             links[np.argsort(edges.ravel(), kind="stable")],

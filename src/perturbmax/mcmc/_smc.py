@@ -106,7 +106,12 @@ def _systematic(weights: Floats, size: int, generator: np.random.Generator) -> I
 
 
 def run_smc(
-    model: Model, particles: int | None, generator: np.random.Generator, threads: int, limits: Limits
+    model: Model,
+    particles: int | None,
+    fixed_steps: int | None,
+    generator: np.random.Generator,
+    threads: int,
+    limits: Limits,
 ) -> Population:
     limits.check_memory(model.num_variables * (_BYTES_PER_VARIABLE + RUNS * LANES * _BYTES_PER_STATE), "SMC")
     landscape = Landscape(reduce_model(model))
@@ -119,10 +124,12 @@ def run_smc(
         )
         for level, (seconds, most_steps) in enumerate(_LEVELS):
             # Under a time limit, the level that would take a quarter of what is left takes it all instead.
-            last = level == len(_LEVELS) - 1 or seconds > limits.seconds_left / 4
+            last = level == len(_LEVELS) - 1 or fixed_steps is not None or seconds > limits.seconds_left / 4
             if last and limits.seconds_left < math.inf:
                 seconds, most_steps = limits.seconds_left, _LEVELS[-1][1]
             each, steps = _sizes(seconds / landscape.seconds_per_sweep, most_steps, particles, room)
+            if fixed_steps:
+                each, steps = _sizes(math.inf, fixed_steps, particles, room)[0], fixed_steps
             if steps < _FEWEST_STEPS * 4 and not last:
                 continue
             population = Particles(landscape, RUNS * each, generator, pool, threads)

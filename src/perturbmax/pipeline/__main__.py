@@ -7,6 +7,7 @@ from pathlib import Path
 from perturbmax.io._files import write_text
 from perturbmax.model._errors import PerturbMaxError, describe
 from perturbmax.pipeline import _steps
+from perturbmax.pipeline._liveness import clear_stale_lock
 
 
 def _run(words: list[str]) -> None:
@@ -25,6 +26,8 @@ def _run(words: list[str]) -> None:
 
             report = compare(Path(table), Path(reference))
             write_text(path, report + "\n")
+        case ["clear-stale-lock"]:
+            clear_stale_lock()
         case _:
             raise SystemExit(f"not a pipeline step: {words}")
 

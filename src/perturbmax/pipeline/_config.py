@@ -50,6 +50,10 @@ def config_errors() -> Iterator[None]:
     except PerturbMaxError:
         raise
     except MissingConfigException as error:
+        if "submitit" in str(error.missing_cfg_file):
+            raise InvalidInputError(
+                'the Slurm launcher is an extra; in a clone of perturbmax, run: pip install ".[slurm]"'
+            ) from None
         known = f"; choose from {', '.join(error.options)}" if error.options else ""
         raise InvalidInputError(f"there is no config {error.missing_cfg_file}{known}") from None
     except yaml.YAMLError as error:

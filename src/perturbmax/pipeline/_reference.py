@@ -39,12 +39,12 @@ def compare(table: Path, reference: Path) -> str:
 
 
 def _comparable(table: pd.DataFrame) -> pd.DataFrame:
-    """Without timings, the verdicts that rest on them, and the rounded figures in a verdict's evidence."""
+    """Without pictures, timings, the verdicts that rest on them, and the rounded figures in a verdict's evidence."""
     if "verdict" in table:
         table["verdict"] = table["verdict"].mask(table["evidence"].str.startswith(TIMED_TEST))
         return table.drop(columns="evidence")
     table.loc[table["kind"] == TIMING, ["value", "stderr"]] = np.nan
-    return table
+    return table.drop(columns="picture", errors="ignore")
 
 
 def _agrees(ours: pd.Series, theirs: pd.Series) -> np.ndarray:

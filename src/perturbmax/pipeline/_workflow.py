@@ -49,7 +49,8 @@ class Workflow:
         self.checked = self.experiments if data else [*self.experiments, "claims"]
         base = f"outputs/{scale}-own-data/" if data else "" if scale == "default" else f"outputs/{scale}/"
         self.results, self.figures, self.work = f"{base}results", f"{base}figures", f"{base}work"
-        self.step = f"{shlex.quote(sys.executable)} -m perturbmax.pipeline"
+        # Jobs run side by side, so each keeps to one thread.
+        self.step = f"OMP_NUM_THREADS=1 {shlex.quote(sys.executable)} -m perturbmax.pipeline"
 
     def settings(self, wildcards: Any) -> str:
         return json.dumps(self._composed[wildcards.experiment][0])

@@ -1,0 +1,9 @@
+name: segmentation
+
+# A folder with images/, scribbles/ and masks/. Left empty: composites of the free pictures in scikit-image.
+photos: ""
+count: 0  # use only the first so many; 0 is all
+
+samples: 20
+grabcut_rounds: 5
+pictures: 2  # photographs whose thumbnails go into the table and the figure

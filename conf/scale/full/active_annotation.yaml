@@ -1,0 +1,2 @@
+windows: 50
+samples: 100

@@ -1,0 +1,4 @@
+count: 1
+rules: [expected_gain, random_window]
+windows: 1
+samples: 3

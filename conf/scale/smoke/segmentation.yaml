@@ -1,0 +1,3 @@
+count: 1
+samples: 2
+grabcut_rounds: 1

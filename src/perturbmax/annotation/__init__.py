@@ -1,0 +1,1 @@
+"""The local annotation page: its saved strokes, its answers and its server. Private: use `perturbmax annotate`."""

@@ -1,0 +1,167 @@
+// Input, and the conversation with the server.
+import { View } from "./view.js";
+
+const element = (id) => document.getElementById(id);
+const OPACITIES = { mask: 1, uncertainty: 0.6, boundaries: 0.8 };
+const MOST_POINTS = 20000;
+const FULL_SIZE_DELAY_MS = 1200;
+
+async function request(path, body) {
+  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(path, body && post).catch(() => {
+    throw new Error("The server does not answer, so the last change is not saved.");
+  });
+  if (!response.ok) throw new Error((await response.json().catch(() => ({}))).error ?? response.statusText);
+  return response;
+}
+const ask = async (path, body) => (await request(path, body)).json();
+
+async function loadImage(src) {
+  const image = Object.assign(new Image(), { src });
+  await image.decode();
+  return image;
+}
+
+function say(text, failed = false) {
+  element("status").textContent = text;
+  element("status").classList.toggle("failed", failed);
+}
+const complain = (error) => say(error.message, true);
+
+let state = await ask("/api/state");
+const photograph = await loadImage("/api/image");
+const canvas = element("canvas");
+const view = new View(canvas, state.width, state.height);
+const unsaved = new Set();
+let [layers, suggestion, label, drawing] = [{}, null, "object", null];
+let [panning, spaceHeld, version, edits, refreshing] = [false, false, 0, Promise.resolve(), false];
+
+function redraw() {
+  const shown = Object.entries(layers).filter(([name]) => element(name).checked);
+  const images = [[photograph, 1], ...shown.map(([name, image]) => [image, OPACITIES[name]])];
+  view.draw(images, [...state.strokes, ...unsaved], suggestion);
+  element("undo").disabled = state.strokes.length + unsaved.size === 0;
+  for (const id of ["next", "export-png", "export-coco"]) element(id).disabled = !suggestion;
+}
+
+// One answer is computed at a time. Strokes made meanwhile are answered together by the next.
+async function refresh() {
+  if (refreshing) return;
+  refreshing = true;
+  const asked = version;
+  try {
+    const answer = (await ask("/api/layers")).layers;
+    const names = answer ? Object.keys(OPACITIES) : [];
+    layers = Object.fromEntries(await Promise.all(names.map(async (name) => [name, await loadImage(answer[name])])));
+    suggestion = answer?.suggestion;
+    redraw();
+    const saved = `${state.strokes.length} strokes saved.`;
+    if (asked === version) say(`${saved} ${!answer ? "Paint both the object and the background." : answer.preview ? "Preview." : "Up to date."}`);
+    if (answer?.preview) setTimeout(() => showFullSize(asked, saved).catch(complain), FULL_SIZE_DELAY_MS);
+  } finally {
+    refreshing = false;
+  }
+  if (asked !== version) await refresh();
+}
+
+async function showFullSize(asked, saved) {
+  if (asked !== version) return;
+  const mask = await loadImage((await ask("/api/full-mask")).mask);
+  if (asked !== version) return;
+  layers.mask = mask;
+  redraw();
+  say(`${saved} Up to date.`);
+}
+
+// Edits are sent strictly in order, so an undo cannot overtake its stroke.
+function edit(path, body) {
+  say("Working...");
+  edits = edits.then(async () => {
+    try {
+      state = await ask(path, body);
+      version += 1;
+      refresh().catch(complain);
+    } catch (error) {
+      complain(error);
+    }
+    unsaved.delete(body);
+    redraw();
+  });
+}
+
+async function download(name) {
+  await edits;
+  const href = URL.createObjectURL(await (await request(`/export/${name}`)).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+}
+
+function pointOf(event) {
+  const sides = [state.width, state.height];
+  return view.toImage(event).map((at, axis) => Math.round(10 * Math.min(Math.max(at, -100), sides[axis] + 100)) / 10);
+}
+
+canvas.onpointerdown = (event) => {
+  if (drawing) return;
+  canvas.setPointerCapture(event.pointerId);
+  panning = spaceHeld || event.button !== 0;
+  if (panning) return;
+  const radius = Math.min(Math.max(element("brush").value / view.scale, 0.5), Math.max(state.width, state.height));
+  drawing = { label, radius, points: [pointOf(event)] };
+  unsaved.add(drawing);
+  redraw();
+};
+canvas.onpointermove = (event) => {
+  if (panning) view.pan(event.movementX, event.movementY);
+  else if (drawing && drawing.points.length < MOST_POINTS) drawing.points.push(pointOf(event));
+  if (panning || drawing) redraw();
+};
+canvas.onpointerup = canvas.onpointercancel = () => {
+  if (drawing) edit("/api/strokes", drawing);
+  [drawing, panning] = [null, false];
+};
+canvas.oncontextmenu = (event) => event.preventDefault();
+canvas.onwheel = (event) => {
+  event.preventDefault();
+  view.zoom(Math.exp(-event.deltaY / 400), view.toImage(event));
+  redraw();
+};
+
+for (const name of ["object", "background"]) {
+  element(name).onclick = () => {
+    element(label).setAttribute("aria-pressed", "false");
+    element((label = name)).setAttribute("aria-pressed", "true");
+  };
+}
+element("undo").onclick = () => edit("/api/undo", {});
+element("fit").onclick = () => view.fit();
+element("next").onclick = () => view.show(suggestion.x, suggestion.y, 4 * suggestion.size, 4 * suggestion.size);
+element("export-png").onclick = () => download("mask.png").catch(complain);
+element("export-coco").onclick = () => download("coco.json").catch(complain);
+document.querySelector("aside").onclick = window.onresize = redraw;
+
+const KEYS = {
+  "+": () => view.zoom(1.25),
+  "=": () => view.zoom(1.25),
+  "-": () => view.zoom(0.8),
+  "[": () => element("brush").stepDown(),
+  "]": () => element("brush").stepUp(),
+  " ": () => (spaceHeld = true),
+  arrowleft: () => view.pan(60, 0),
+  arrowright: () => view.pan(-60, 0),
+  arrowup: () => view.pan(0, 60),
+  arrowdown: () => view.pan(0, -60),
+};
+for (const control of document.querySelectorAll("[data-key]")) KEYS[control.dataset.key] = () => control.click();
+window.onkeydown = (event) => {
+  const key = event.key.toLowerCase();
+  if (!KEYS[key] || ((event.ctrlKey || event.metaKey) && key !== "z")) return;
+  event.preventDefault();
+  KEYS[key]();
+  redraw();
+};
+window.onkeyup = window.onblur = () => (spaceHeld = false);
+
+element("name").textContent = state.name;
+redraw();
+refresh().catch(complain);

@@ -1,0 +1,73 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import perturbmax as pm
+from perturbmax.io._datasets import describe_features, feature_matrix, label_cells, read_data
+
+CSV = "size,kind,tag\n1.5,big cat,1\n-2.25,dog,0\n0,big cat,0\n"
+HEAD = "% pets\n@RELATION pets\n@attribute size REAL\n@attribute 'kind' {'big cat', dog}\n@attribute tag {0,1}\n@data\n"
+
+
+def read(tmp_path, text):
+    (tmp_path / "d").write_bytes(text.encode())
+    table = read_data(tmp_path / "d")
+    return feature_matrix(table, describe_features(table, table.names[-1:])), label_cells(table, table.names[-1:])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CSV,
+        "\ufeff" + CSV.replace("\n", "\r\n"),
+        *(CSV.replace(",", separator) for separator in ("\t", ";", "|", " , ")),
+        "sep=;\n" + CSV.replace(",", ";").replace(".", ","),
+        CSV.replace(",", ";").replace(".", ","),
+        "Pets,,\n\n" + CSV.replace("1\n", "1.0\n,,\n\n"),
+        CSV.replace("\n", ",,\n"),
+        "".join(f"{number or ''},{line}\n" for number, line in enumerate(CSV.splitlines())),
+        CSV.partition("\n")[2],
+        HEAD + "1.5,'big cat',1 % a comment\n\n-2.25, dog, 0\n0,\"big cat\",0\n",
+        HEAD + "{0 1.5, 2 1}\n{0 -2.25,1 dog}\n{}\n",
+    ],
+)
+def test_every_dialect_reads_alike(tmp_path, text):
+    features, labels = read(tmp_path, text)
+    assert (features.tolist(), labels.ravel().tolist()) == ([[1.5, 1, 0], [-2.25, 0, 1], [0, 1, 0]], ["1", "0", "0"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CSV.replace("-2.25", "NaN"), "line 3, column 'size': the value is missing"),
+        (CSV.replace("-2.25", "2.2x"), "line 3, column 'size': '2.2x' is not a finite number"),
+        (CSV.replace("-2.25", '"2,250"'), "decimal or a thousands comma"),
+        (CSV.replace("dog,0", "dog,0.5"), "column 'tag': '0.5' is not a class"),
+        (CSV.replace("dog,", ""), "line 3: has 2 cells"),
+        (CSV.replace("kind", "size"), "2 columns are called"),
+        ("", "empty"),
+        (HEAD + "?,dog,1", "line 7, column 'size': the value is missing"),
+        (HEAD + "1,cow,1", "line 7: 'cow' is not a declared value of 'kind'"),
+        (HEAD + "{3 1}", "not an index below 3"),
+        (HEAD + "1,'dog,1", "quote"),
+    ],
+)
+def test_a_bad_file_names_the_place(tmp_path, text, message):
+    with pytest.raises(pm.InvalidInputError, match=message):
+        read(tmp_path, text)
+
+
+@given(
+    st.lists(st.tuples(*[st.floats(allow_nan=False, allow_infinity=False)] * 2, st.integers(0, 3)), min_size=1),
+    st.sampled_from(",;\t"),
+)
+def test_numbers_round_trip(tmp_path, rows, separator):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([("a", "b", "y"), *rows])
+    arff = "@relation r\n" + "".join(f"@attribute {name} numeric\n" for name in "aby") + "@data\n"
+    for content in (text.getvalue(), arff + "\n".join(",".join(map(repr, row)) for row in rows)):
+        np.testing.assert_array_equal(read(tmp_path, content)[0], np.array(rows)[:, :2])
