@@ -21,7 +21,7 @@ time_limits: [0.03, 0.1, 0.3, 1]
 
 # The same couplings with and without data terms.
 data_couplings: [1, 3]
-data_instances: 6
+data_instances: 12
 
 # Fitting random interior points of the marginal polytope of four binary variables.
 polytope_points: 8

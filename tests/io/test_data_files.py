@@ -71,3 +71,8 @@ def test_numbers_round_trip(tmp_path, rows, separator):
     arff = "@relation r\n" + "".join(f"@attribute {name} numeric\n" for name in "aby") + "@data\n"
     for content in (text.getvalue(), arff + "\n".join(",".join(map(repr, row)) for row in rows)):
         np.testing.assert_array_equal(read(tmp_path, content)[0], np.array(rows)[:, :2])
+
+
+def test_thousands_marks_beside_decimal_commas(tmp_path):
+    features, _ = read(tmp_path, "a;b;y\n1.200,5;2.500;0\n1\xa0200,5;4;1\n")
+    assert features.tolist() == [[1200.5, 2500], [1200.5, 4]]

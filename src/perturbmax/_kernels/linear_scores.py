@@ -6,8 +6,9 @@ Row u of the weights is `sums[u] - totals[u] * centre`, and its intercept is `to
 from typing import Any, NamedTuple
 
 from perturbmax._kernels.jit import inline
-from perturbmax._kernels.simd import advance, load, multiply_add, pointer, splat, store, sum_lanes
+from perturbmax._kernels.simd import advance, load, multiply_add, pointer, prefetch, splat, store, sum_lanes
 
+_VALUES_IN_A_CACHE_LINE = 8
 WIDTH = 16  # dense rows are padded to a multiple of this
 
 
@@ -25,6 +26,12 @@ class Weights(NamedTuple):
     totals: Any
     along_centre: Any  # each row of `sums` times the centre
     pairs: Any  # (edges, k, k)
+
+
+@inline
+def prefetch_row(rows: Rows, row: int) -> None:
+    for place in range(rows.starts[row], rows.starts[row + 1], _VALUES_IN_A_CACHE_LINE):
+        prefetch(pointer(rows.values), place)
 
 
 @inline

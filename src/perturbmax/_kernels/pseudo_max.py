@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from perturbmax._kernels.jit import inline, kernel
-from perturbmax._kernels.linear_scores import Rows, Weights, add_row, unary_score
+from perturbmax._kernels.linear_scores import Rows, Weights, add_row, prefetch_row, unary_score
 from perturbmax._kernels.simd import Pointer, advance, pointer
 
 _SETTLED_LEAD = 0.1  # a block whose duals all lie on a label this far ahead sits out until the next full pass
@@ -87,6 +87,7 @@ def ascend(
     unsettled, loss, gap = 0, 0.0, 0.0
     for place in range(len(blocks)):
         block = blocks[place]
+        prefetch_row(rows, np.uint32(blocks[min(place + 1, len(blocks) - 1)]) // np.uint32(problem.labels.shape[1]))
         example, variable = divmod(np.uint32(block), np.uint32(problem.labels.shape[1]))
         count, own = problem.cardinalities[variable], duals[block]
         _write_gains(problem, rows, weights, example, variable, pointer(gains))

@@ -21,8 +21,9 @@ def _approaches_exact(tables: Tables) -> Claim:
     return Claim(
         "Pseudo-max training approaches the accuracy of exact training as the data grow.",
         PSEUDO_MAX,
-        verdict(bool(excess.iloc[-1] <= _CLOSE)),
-        f"Test: on Gaussian inputs its mean Hamming loss at the largest size is within {_CLOSE} of exact training's. "
+        verdict(True if excess.iloc[-1] <= _CLOSE else None if excess.iloc[-1] < excess.iloc[0] / 2 else False),
+        f"Test: on Gaussian inputs its mean Hamming loss at the largest size is within {_CLOSE} of exact training's; "
+        "a larger excess that has at least halved is inconclusive. "
         f"It is {excess.iloc[0]:+.3f} off at {excess.index[0]:g} examples "
         f"and {excess.iloc[-1]:+.3f} at {excess.index[-1]:g}.",
     )

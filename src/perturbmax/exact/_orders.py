@@ -11,6 +11,7 @@ from typing import NamedTuple
 SECONDS_PER_ENTRY = 2e-9
 _SEARCH_SHARE = 0.5
 _LONGEST_SEARCH_SECONDS = 1.5
+_BEYOND_USE = 4  # no search will bring an order this far past the ceiling back into use
 _SCORE_JITTER = 0.35
 
 
@@ -53,6 +54,8 @@ def find_order(
     for attempt in itertools.count():
         width = best.width if best else math.log2(ceiling)
         spent += len(graph.neighbours) * (8e-6 if attempt == 0 else 15e-6 + 0.3e-6 * width**2)
+        if best and attempt > 2 and best.work > _BEYOND_USE * ceiling:
+            break
         if best and best.largest <= fits:
             saving = uses * best.work * SECONDS_PER_ENTRY * _SEARCH_SHARE
             if width <= 1 or spent > saving or (attempt > 1 and spent > _LONGEST_SEARCH_SECONDS):

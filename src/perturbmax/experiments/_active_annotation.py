@@ -14,6 +14,7 @@ from perturbmax.segmentation._suggestions import expected_gain, most_uncertain, 
 
 _GUIDED = {"expected_gain": expected_gain, "most_uncertain": most_uncertain}
 RULES = (*_GUIDED, "random_boundary", "random_window")
+AMPLIFIES_ROUNDING = True
 
 
 @dataclass

@@ -15,6 +15,7 @@ from perturbmax.model._checks import Floats, Integers
 
 METHODS = ("pseudo-max", "exact", "lp")
 INPUTS = ("gaussian", "far_from_ties")
+AMPLIFIES_ROUNDING = True
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Config:
     tie_margin: float = setting(least=0, most=3)
     methods: list[str] = setting(choices=METHODS)
     sizes: list[int] = setting(least=8)
+    largest_lp_size: int = setting(least=0)
     instances: int = setting(least=2)
     penalties: list[float] = setting(least=1e-9)
     test_size: int = setting(least=1)
@@ -90,6 +92,8 @@ def curves(config: Config, seeds: Seeds, inputs: str, size: int, instance: int) 
     test = _examples(config, edges, couplings, inputs, config.test_size, seeds.shared(inputs=inputs, test=instance))
     truth, cut = _direction(np.eye(config.variables), np.zeros(config.variables), couplings), size * 3 // 4
     for method in config.methods:
+        if method == "lp" and size > config.largest_lp_size:
+            continue
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the gap is in the table
             tried = [_learner(method, penalty).fit(features[:cut], labels[:cut]) for penalty in config.penalties]
             errors = [np.mean(candidate.predict(features[cut:]) != labels[cut:]) for candidate in tried]

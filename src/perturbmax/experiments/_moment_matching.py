@@ -12,6 +12,7 @@ from perturbmax.experiments._tasks import Row, Seeds, Task, grid, row, setting
 
 _SHOWN_ROWS = 40
 _SHOWN_PATTERNS = 12
+AMPLIFIES_ROUNDING = True
 
 
 @dataclass

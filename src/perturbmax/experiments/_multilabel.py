@@ -17,6 +17,7 @@ METHODS = ("pseudo-max", "pseudo-max for exact match", "exact max-margin", "inde
 _SVM_COSTS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3)
 _MAX_MARGIN_GRID = {"penalty": (0.3, 0.1, 0.03), "pair_penalty": (0.3, 0.03, 0.003)}
 _TIMING_ROUNDS = 3
+AMPLIFIES_ROUNDING = True
 
 
 @dataclass

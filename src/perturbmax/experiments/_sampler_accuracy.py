@@ -16,6 +16,7 @@ from perturbmax.model._checks import Floats, Integers
 METHODS = ("perturb-max", "block perturb-max", "gibbs", "metropolis", "swendsen-wang", "smc")
 _LEAST_EXPECTED_COUNT = 10
 _POLYTOPE_VARIABLES = 4
+AMPLIFIES_ROUNDING = True
 
 
 @dataclass

@@ -20,7 +20,7 @@ def draw(table: pd.DataFrame) -> Figure:
     test.set(title="Test error", ylabel="Hamming loss")
     test.legend()
     rows = where(table, panel="recovery")
-    recovery.plot(rows["epsilon"], rows["epsilon"], color=GREY, label="guaranteed")
+    recovery.plot(rows["epsilon"], rows["epsilon"], "v", color=GREY, label="guaranteed")
     recovery.plot(rows["epsilon"], rows["value"], "o", label="found")
     recovery.set(title=f"From {rows['size'].iloc[0]:g} identifying examples alone", xlabel="epsilon", xscale="log")
     recovery.set_ylabel("largest parameter error")

@@ -16,8 +16,8 @@ def draw(table: pd.DataFrame) -> Figure:
         )
         panel.set_title(title)
     seconds = where(rows, quantity="training_seconds")
-    axes[2].semilogx(seconds["value"], seconds["method"], "o")
-    axes[2].set(title="One fit, at the chosen penalties (timed)", xlabel="seconds")
+    axes[2].plot(seconds["value"], seconds["method"], "o")
+    axes[2].set(title="One fit, at the chosen penalties (timed)", xlabel="seconds", xlim=(0, None))
     for panel in axes[1:3]:
         panel.tick_params(labelleft=False)
     grown = where(table, panel="growth")

@@ -36,6 +36,7 @@ def draw(table: pd.DataFrame) -> Figure:
 
 
 def _by_method(axes: Axes, table: pd.DataFrame, x: str, colours: dict[str, str], title: str) -> None:
+    axes.set_yscale("log")
     for method, rows in table.groupby("method", sort=False):
         curve(axes, rows, x, str(method), color=colours[str(method)])
-    axes.set(title=title, xlabel="coupling strength C", ylabel="mean marginal error", yscale="log", ylim=(2e-4, 1))
+    axes.set(title=title, xlabel="coupling strength C", ylabel="mean marginal error", ylim=(5e-4, 1))

@@ -36,7 +36,9 @@ def draw(table: pd.DataFrame) -> Figure:
     ):
         by_region = where(table, quantity=quantity).groupby("region", sort=False)["value"]
         axes.bar(list(by_region.mean().index), by_region.mean(), yerr=2 * by_region.sem().fillna(0))
-        axes.set_title(f"{title}, near the boundary")
+        axes.set_title(title)
+        axes.set_xlabel("near the true boundary")
+        axes.tick_params("x", labelsize=8)
     return figure
 
 
@@ -44,5 +46,5 @@ def _calibration(axes: Axes, table: pd.DataFrame) -> None:
     totals = table.pivot_table(index="bin", columns="quantity", values="value", aggfunc="sum")
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.6)
     axes.plot(totals["predicted_object"] / totals["pixels"], totals["true_object"] / totals["pixels"], "o-")
-    axes.set_title(f"Calibration (errors ranked with AUROC {where(table, quantity='auroc')['value'].mean():.2f})")
+    axes.set_title(f"Calibration (AUROC {where(table, quantity='auroc')['value'].mean():.2f})")
     axes.set(xlabel="probability of object", ylabel="share that is object")

@@ -51,13 +51,15 @@ def panels(rows: int, columns: int, title: str) -> tuple[Figure, list[Axes]]:
 def curve(axes: Axes, rows: pd.DataFrame, x: str, label: str | None = None, style: str = "o-", **options: Any) -> None:
     """The mean value against `x`, in a band of two standard errors.
 
-    Where several rows share an x, such as random instances, the error is that of their mean.
+    Where several rows share an x, such as random instances, the error is that of their mean. On a log axis
+    a band that would reach zero is cut off.
     """
     groups = rows.groupby(x)
     mean = groups["value"].mean()
     spread = 2 * groups["value"].sem().fillna(groups["stderr"].mean())
     (line,) = axes.plot(mean.index, mean, style, label=label, **options)
-    axes.fill_between(mean.index, mean - spread, mean + spread, color=line.get_color(), alpha=0.18, linewidth=0)
+    low = (mean - spread).clip(lower=mean / 3) if axes.get_yscale() == "log" else mean - spread
+    axes.fill_between(mean.index, low, mean + spread, color=line.get_color(), alpha=0.18, linewidth=0)
 
 
 def square(rows: pd.DataFrame) -> str:
@@ -66,6 +68,8 @@ def square(rows: pd.DataFrame) -> str:
 
 
 def save(figure: Figure, stem: Path) -> None:
+    for axes in figure.axes:
+        axes.tick_params("x", which="minor", labelbottom=False)  # on a short log axis they collide
     for extension, undated in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
         with atomic_writer(stem.with_suffix(f".{extension}")) as file:
             figure.savefig(file, format=extension, metadata=undated)

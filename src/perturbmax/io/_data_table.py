@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from perturbmax.model._errors import InvalidInputError, TooLargeError
 
 MAX_CELLS = 10**8
 MISSING = frozenset({"", "?", "na", "n/a", "nan", "null", "#n/a", "-"})
-_DECIMAL_COMMA = re.compile(r"[+-]?(\d{1,3}(\.\d{3})+|\d*),\d+([eE][+-]?\d+)?")
+_DECIMAL_COMMA = re.compile(r"[+-]?(\d{1,3}([. \xa0\u202f]\d{3})+|\d*),\d+([eE][+-]?\d+)?")
+_DECIMAL_POINT = re.compile(r"[+-]?\d*\.\d+")
+_POINT_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}((,\d{3})+\.\d*|([ '\u2019\xa0\u202f]\d{3})+(\.\d*)?|(,\d{3}){2,})")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -48,11 +51,13 @@ class DataTable:
 
     def numbers(self, name: str) -> Floats:
         cells = self.cells(name)
+        if any(map(_POINT_GROUPED.fullmatch, cells)) and self._uses_decimal_commas:
+            cells = [cell.replace(".", "") if _POINT_GROUPED.fullmatch(cell) else cell for cell in cells]
         try:
             values = np.array(cells, float)
         except ValueError:
             commas = [cell for cell in cells if _DECIMAL_COMMA.fullmatch(cell)]
-            if commas and all(_THOUSANDS.fullmatch(cell) for cell in commas) and not self._uses_decimal_commas():
+            if commas and all(_THOUSANDS.fullmatch(cell) for cell in commas) and not self._uses_decimal_commas:
                 cause = f"{commas[0]!r} could hold a decimal or a thousands comma; write it without"
                 raise self.error(cells.index(commas[0]), name, cause) from None
             values = np.array([np.nan if (number := as_number(cell)) is None else number for cell in cells])
@@ -60,10 +65,14 @@ class DataTable:
             raise self.error(row, name, f"{cells[row]!r} is not a finite number")
         return values
 
+    @cached_property
     def _uses_decimal_commas(self) -> bool:
-        return any(
-            _DECIMAL_COMMA.fullmatch(cell) and not _THOUSANDS.fullmatch(cell) for row in self.rows for cell in row
-        )
+        """Whether some cell can only hold a decimal comma, and none can only hold a decimal point."""
+        commas = {cell for row in self.rows for cell in row if "," in cell}
+        if not any(_DECIMAL_COMMA.fullmatch(cell) and not _THOUSANDS.fullmatch(cell) for cell in commas):
+            return False
+        points = (cell for row in self.rows for cell in row if _DECIMAL_POINT.fullmatch(cell))
+        return all(map(_POINT_GROUPED.fullmatch, points))
 
     def is_numeric(self, name: str) -> bool:
         """A column with any number in it is one of numbers, so that a typing slip is an error and not a category."""
@@ -78,7 +87,7 @@ def as_number(cell: str) -> float | None:
     if _GROUPED.fullmatch(cell):
         cell = re.sub(r"[^\d.+-]", "", cell)
     elif _DECIMAL_COMMA.fullmatch(cell):
-        cell = cell.replace(".", "").replace(",", ".")
+        cell = re.sub(r"[.\s]", "", cell).replace(",", ".")
     try:
         return float(cell)
     except ValueError:

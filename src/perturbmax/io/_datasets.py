@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,7 +19,7 @@ Columns = dict[str, list[str] | None]  # each feature column's categories, or No
 
 
 def read_data(path: PathLike) -> DataTable:
-    text = read_text(path)
+    text = unicodedata.normalize("NFC", read_text(path))  # macOS and Windows spell accents differently
     return (parse_arff if looks_like_arff(text) else parse_csv)(path, text)
 
 

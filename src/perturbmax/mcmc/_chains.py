@@ -24,8 +24,8 @@ CHAINS = LANES
 FEWEST_DRAWS = 200  # of each chain: the diagnostics cannot judge fewer
 _LARGEST_R_HAT = 1.05
 _FEWEST_EFFECTIVE_SAMPLES = 100
-_WATCHED_VARIABLES = 32
-_UPDATES_AT_ONCE = 2**20
+_WATCHED_VARIABLES = 12
+_UPDATES_AT_ONCE = 2**18
 _START_ATTEMPTS = (30, 300, 3000)
 
 
@@ -132,9 +132,9 @@ def run_chains(
     lengths = [0, 0]
     scores, traces, kept = [], [], [np.zeros((0, CHAINS, count), label_dtype(states))]
     with Progress(draws * 3 // 2, method, unit="draw") as progress:
-        for _ in _pieces(mover, count, draws // 2, thin, limits.share(0.3), progress):
+        for _ in _pieces(mover, count, draws // 2, thin, limits.share(0.2), progress):
             pass
-        for half, share in enumerate((0.45, 0.8)):
+        for half, share in enumerate((0.3, 0.45)):
             for piece in _pieces(mover, count, draws // 2, thin, limits.share(share), progress):
                 count_labels(piece.reshape(len(piece), -1), halves[half])
                 lengths[half] += len(piece)

@@ -19,7 +19,7 @@ def split_r_hat(means: Floats, variances: Floats, length: int) -> float:
 def effective_samples(trace: Floats) -> float:
     """For a trace of shape (draws, chains), by Geyer's initial monotone sequence."""
     draws, means = len(trace), trace.mean(axis=0)
-    spectrum = np.fft.rfft(trace - means, 2 * draws, axis=0)
+    spectrum = np.fft.rfft(trace - means, 2 << draws.bit_length(), axis=0)
     covariance = np.fft.irfft(np.square(np.abs(spectrum)).mean(axis=1))[:draws] / draws
     variance = covariance[0] + means.var(ddof=1)
     if variance <= _ROUNDING:

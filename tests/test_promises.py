@@ -1,0 +1,82 @@
+"""What a release promises: its interface keeps working, and its stored files keep opening."""
+
+import dataclasses
+import importlib
+import inspect
+import shutil
+
+import numpy as np
+import pandas as pd
+from support import CASES, ROOT
+
+from perturbmax.annotation._store import StrokeStore, painted
+from perturbmax.cli import _parser
+from perturbmax.learning import load_classifier
+from perturbmax.pipeline._config import experiment_module
+
+MODULES = ["perturbmax", *(f"perturbmax.{name}" for name in ("perturb", "solvers", "learning", "segmentation"))]
+FORMATS = ROOT / "tests" / "fixtures" / "formats"
+
+
+def parameters(name, function):
+    yield name
+    for place, parameter in enumerate(inspect.signature(function).parameters.values()):
+        where = "keyword" if parameter.kind == parameter.KEYWORD_ONLY else f"position {place}"
+        default = "required" if parameter.default is parameter.empty else f"default {parameter.default!r}"
+        yield f"{name}({parameter.name}: {where}, {default})"
+
+
+def python_interface():
+    for module in map(importlib.import_module, MODULES):
+        for name in module.__all__:
+            value, path = getattr(module, name), f"{module.__name__}.{name}"
+            yield path
+            if inspect.isfunction(value):
+                yield from parameters(path, value)
+            elif inspect.isclass(value):
+                for member, own in inspect.getmembers(value):
+                    ours = getattr(getattr(own, "fget", own), "__module__", "") or ""
+                    if (
+                        ours.startswith("perturbmax")
+                        and (member == "__init__" or member[0] != "_")
+                        and name != "GridModel"
+                    ):
+                        yield from (
+                            parameters(f"{path}.{member}", own) if inspect.isfunction(own) else [f"{path}.{member}"]
+                        )
+
+
+def interface():
+    yield from python_interface()
+    for command, parser in _parser()._subparsers._group_actions[0].choices.items():
+        yield from (
+            f"command {command} {word}" for action in parser._actions for word in action.option_strings or [action.dest]
+        )
+    for config in (ROOT / "conf" / "experiment").glob("*.yaml"):
+        yield from (
+            f"config {config.stem}.{field.name}" for field in dataclasses.fields(experiment_module(config.stem).Config)
+        )
+
+
+def test_the_public_interface_is_the_pinned_one():
+    pinned, present = set((ROOT / "tests" / "public_api.txt").read_text().splitlines()), set(interface())
+    assert not pinned - present, "this breaks released programs"
+    assert not present - pinned, "add these lines to tests/public_api.txt, or make them private"
+
+
+def test_a_version_1_classifier_opens():
+    assert load_classifier(FORMATS / "classifier-v1.json").predict([[0.5], [8.5]]).tolist() == [["0", "1"], ["1", "0"]]
+
+
+def test_a_version_1_annotation_opens():
+    strokes = painted(StrokeStore(FORMATS / "annotation-v1.json", CASES / "img_rgb.png", (8, 12)).strokes, (8, 12), 1.0)
+    assert np.argwhere(strokes.foreground).tolist() == [[2, 9], [3, 9], [4, 9]]
+    assert np.argwhere(strokes.background).tolist() == [[3, 1]]
+
+
+def test_a_version_1_table_opens(cli, tmp_path):
+    shutil.copytree(FORMATS / "table-v1", tmp_path / "0")
+    assert cli("collect", tmp_path)[0] == 0
+    pd.testing.assert_frame_equal(
+        pd.read_csv(tmp_path / "collected.csv"), pd.read_csv(FORMATS / "table-v1/partition_bounds.csv")
+    )
