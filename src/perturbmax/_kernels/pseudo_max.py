@@ -8,8 +8,6 @@ from perturbmax._kernels.jit import inline, kernel
 from perturbmax._kernels.linear_scores import Rows, Weights, add_row, prefetch_row, unary_score
 from perturbmax._kernels.simd import Pointer, advance, pointer
 
-_SETTLED_LEAD = 0.1  # a block whose duals all lie on a label this far ahead sits out until the next full pass
-
 
 class Problem(NamedTuple):
     labels: Any  # (examples, n)
@@ -18,6 +16,7 @@ class Problem(NamedTuple):
     links: Any  # (neighbour, the table's start, own stride, the neighbour's stride)
     step: float  # 1 / (examples * penalty)
     pair_step: float
+    settled_lead: float  # a block whose duals all lie on a label this far ahead sits out until the next full pass
 
 
 @inline
@@ -65,6 +64,8 @@ def _move(
 @inline
 def _simplex_threshold(values: Any, count: int) -> float:
     """The t for which max(values - t, 0) sums to 1 (Michelot 1986)."""
+    if count == 2:
+        return max((values[0] + values[1] - 1) / 2, max(values[0], values[1]) - 1)
     threshold, kept = -np.inf, count + 1
     while True:
         total, above = 0.0, 0
@@ -78,25 +79,25 @@ def _simplex_threshold(values: Any, count: int) -> float:
 
 @kernel
 def ascend(
-    problem: Problem, rows: Rows, weights: Weights, duals: Any, blocks: Any, gains: Any, update: bool
+    problem: Problem, rows: Rows, weights: Weights, duals: Any, blocks: Any, scratch: Any, update: bool
 ) -> tuple[int, float, float]:
     """Visit some blocks, and move those that may still change to the front.
 
     Returns their count, the summed hinge loss and the summed duality gap, each taken before a block's update.
     """
-    unsettled, loss, gap = 0, 0.0, 0.0
+    unsettled, loss, gap, gains = 0, 0.0, 0.0, pointer(scratch)
     for place in range(len(blocks)):
         block = blocks[place]
         prefetch_row(rows, np.uint32(blocks[min(place + 1, len(blocks) - 1)]) // np.uint32(problem.labels.shape[1]))
         example, variable = divmod(np.uint32(block), np.uint32(problem.labels.shape[1]))
-        count, own = problem.cardinalities[variable], duals[block]
-        _write_gains(problem, rows, weights, example, variable, pointer(gains))
+        count, own = problem.cardinalities[variable], advance(pointer(duals), block * duals.shape[1])
+        _write_gains(problem, rows, weights, example, variable, gains)
         best, second, expected = -np.inf, -np.inf, 0.0
         for state in range(count):
             best, second = max(best, gains[state]), max(second, min(best, gains[state]))
             expected += own[state] * gains[state]
         loss, gap = loss + best - gains[problem.labels[example, variable]], gap + best - expected
-        if best > expected or best - second < _SETTLED_LEAD:
+        if best > expected or best - second < problem.settled_lead:
             blocks[place], blocks[unsettled] = blocks[unsettled], block
             unsettled += 1
         if update and best > expected:

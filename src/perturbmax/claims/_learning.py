@@ -32,13 +32,14 @@ def _approaches_exact(tables: Tables) -> Claim:
 def _needs_ties(tables: Tables) -> Claim:
     rows = where(tables["learning_curves"], quantity="parameter_error", method="pseudo-max")
     rows = where(rows, size=rows["size"].max())
-    near, far = (where(rows, inputs=inputs) for inputs in ("gaussian", "far_from_ties"))
+    near, filtered, far = (where(rows, inputs=inputs) for inputs in ("gaussian", "filtered", "weak"))
     return Claim(
         "Identification rests on inputs that bring variables near a tie.",
         SUPPLEMENT,
         verdict(paired(near, far, cells=["size"], unit=["instance"]).lower()),
         "Test: at the largest size, pseudo-max's parameter error is clearly lower on Gaussian inputs than on inputs "
-        f"far from ties, paired over models. The means are {near['value'].mean():.3f} and {far['value'].mean():.3f}.",
+        f"too weak to reach a tie, paired over models. It is {near['value'].mean():.3f} against "
+        f"{far['value'].mean():.3f}; with strong inputs from which near ties are dropped, {filtered['value'].mean():.3f}.",
     )
 
 

@@ -101,7 +101,7 @@ class Elimination:
         """Independent samples of the Gibbs distribution, shape (size, n)."""
         self.require_decoding()
         self._limits.check_memory(
-            size * (3 * len(self._cardinalities) + 40 * self.model.unary.shape[1]), f"{size} samples"
+            size * (12 * len(self._cardinalities) + 40 * self.model.unary.shape[1]), f"{size} samples"
         )
 
         def draw(scores: Floats) -> tuple[slice, Integers]:

@@ -14,7 +14,8 @@ from perturbmax.experiments._tasks import Row, Seeds, Task, grid, row, setting
 from perturbmax.model._checks import Floats, Integers
 
 METHODS = ("pseudo-max", "exact", "lp")
-INPUTS = ("gaussian", "far_from_ties")
+# Both of the last two keep every variable far from a tie: by dropping such inputs, or by being too weak to reach one.
+INPUTS = ("gaussian", "filtered", "weak")
 AMPLIFIES_ROUNDING = True
 
 
@@ -23,6 +24,7 @@ class Config:
     variables: int = setting(least=2, most=12)
     coupling: float = setting(least=0)
     tie_margin: float = setting(least=0, most=3)
+    weak_field: float = setting(least=1e-6)
     methods: list[str] = setting(choices=METHODS)
     sizes: list[int] = setting(least=8)
     largest_lp_size: int = setting(least=0)
@@ -38,9 +40,9 @@ def tasks(config: Config) -> Iterator[Task]:
 
 
 def _true_model(config: Config, seeds: Seeds, instance: int) -> tuple[Integers, Floats]:
-    """Spins on a complete graph. Feature i is the field on spin i."""
+    """Attractive spins on a complete graph. Feature i is the field on spin i."""
     edges = np.array(list(itertools.combinations(range(config.variables), 2)))
-    return edges, seeds.shared(instance=instance).normal(0, config.coupling, len(edges))
+    return edges, seeds.shared(instance=instance).uniform(config.coupling / 2, config.coupling, len(edges))
 
 
 def _examples(
@@ -54,10 +56,10 @@ def _examples(
     )
     features, labels = np.zeros((0, count)), np.zeros((0, count), int)
     while len(features) < size:
-        fields = rng.normal(size=(4096, count))
+        fields = rng.normal(0, config.weak_field if inputs == "weak" else 1.0, (4096, count))
         best = solver.solve(np.stack([-fields, fields], axis=2))
         margins = 2 * (2 * best - 1) * (fields + (2 * best - 1) @ (matrix + matrix.T))
-        kept = margins.min(axis=1) >= config.tie_margin * (inputs == "far_from_ties")
+        kept = margins.min(axis=1) >= config.tie_margin * (inputs == "filtered")
         features, labels = np.vstack([features, fields[kept]]), np.vstack([labels, best[kept]])
     return features[:size], labels[:size]
 
@@ -77,7 +79,7 @@ def _learnt_direction(fitted: Any) -> Floats:
 
 
 def _learner(method: str, penalty: float) -> Any:
-    options: dict[str, Any] = {"tol": 0.02, "max_iter": 60, "standardize": False}
+    options: dict[str, Any] = {"tol": 0.02, "max_iter": 60}
     if method == "pseudo-max":
         return learning.PseudoMaxClassifier(penalty, penalty, **options)
     return learning.MaxMarginClassifier(penalty, penalty, inference=method, **options)

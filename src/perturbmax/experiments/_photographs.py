@@ -12,12 +12,8 @@ from perturbmax.segmentation._images import resized
 
 # The horse's silhouette, filled with the first picture, on the second.
 COMPOSITES = (
-    "chelsea-grass",
-    "coffee-rocket",
-    "astronaut-gravel",
-    "chelsea-coffee",
-    "brick-gravel",
-    "rocket-astronaut",
+    *("chelsea-grass", "coffee-rocket", "astronaut-gravel", "chelsea-coffee", "brick-gravel", "rocket-astronaut"),
+    *("coffee-grass", "rocket-brick", "astronaut-rocket", "gravel-coffee", "grass-chelsea", "chelsea-astronaut"),
 )
 _SHAPE = (328, 400)
 _OBJECT_STROKES = [(130, 140, 100, 270), (40, 120, 300, 306)]  # top, bottom, left, right

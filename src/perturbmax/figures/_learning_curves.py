@@ -4,21 +4,20 @@ from matplotlib.figure import Figure
 from perturbmax._rows import where
 from perturbmax.figures._style import COLOURS, GREY, curve, panels
 
-_INPUTS = {"gaussian": ("Gaussian inputs", "o-"), "far_from_ties": ("inputs far from any tie", "s--")}
+_INPUTS = {"gaussian": "Gaussian inputs", "filtered": "inputs near a tie dropped", "weak": "inputs too weak for a tie"}
 
 
 def draw(table: pd.DataFrame) -> Figure:
-    figure, (parameters, test, recovery) = panels(1, 3, "Learning a known model (bands of two standard errors)")
-    for axes, quantity in ((parameters, "parameter_error"), (test, "test_error")):
-        for colour, (method, rows) in zip(
-            COLOURS, where(table, quantity=quantity).groupby("method", sort=False), strict=False
-        ):
-            for inputs, (name, style) in _INPUTS.items():
-                curve(axes, where(rows, inputs=inputs), "size", f"{method}, {name}", style, color=colour)
-        axes.set(xscale="log", xlabel="training examples", ylim=(0, None))
-    parameters.set(title="Parameter error", ylabel="distance between unit vectors")
-    test.set(title="Test error", ylabel="Hamming loss")
-    test.legend()
+    figure, axes = panels(2, 4, "Learning a known model (bands of two standard errors)")
+    measures = (("parameter_error", "parameter error, between unit vectors"), ("test_error", "test Hamming loss"))
+    for row, (quantity, name) in zip((axes[:3], axes[4:7]), measures, strict=True):
+        for panel, (inputs, title) in zip(row, _INPUTS.items(), strict=True):
+            for method, rows in where(table, quantity=quantity, inputs=inputs).groupby("method", sort=False):
+                curve(panel, rows, "size", str(method))
+            panel.set(title=title, xscale="log", xlabel="training examples", ylabel=name, ylim=(0, None))
+    axes[0].legend()
+    axes[7].set_axis_off()
+    recovery = axes[3]
     rows = where(table, panel="recovery")
     recovery.plot(rows["epsilon"], rows["epsilon"], "v", color=GREY, label="guaranteed")
     recovery.plot(rows["epsilon"], rows["value"], "o", label="found")

@@ -11,8 +11,10 @@ from perturbmax.learning._design import Design
 from perturbmax.model._checks import Integers, as_generator, as_positive, label_dtype
 from perturbmax.model._factor_graph import starts_of
 
+_SETTLED_LEAD = 0.04
 _MOST_SHORT_PASSES = 50
 _SHORT_PASS_GOAL = 0.2  # of the last full pass's gap
+_FINAL_GOAL = 0.9  # of the gap that is allowed
 
 
 def seed_of(random_state: Any) -> Any:
@@ -39,7 +41,9 @@ class PseudoMaxTrainer:
 
     def fit(self, penalty: float, pair_penalty: float, tol: float, max_iter: int) -> Fit:
         examples, rows = len(self._structure[0]), self._design.rows
-        problem = pseudo_max.Problem(*self._structure, 1 / (examples * penalty), 1 / (examples * pair_penalty))
+        problem = pseudo_max.Problem(
+            *self._structure, 1 / (examples * penalty), 1 / (examples * pair_penalty), _SETTLED_LEAD
+        )
         weights = self._design.zero_weights(*self._shape)
         pseudo_max.rebuild(problem, rows, weights, self._duals)
         blocks, gains = np.arange(len(self._duals)), np.zeros(self._shape[1])
@@ -62,7 +66,7 @@ class PseudoMaxTrainer:
                     break
                 for _ in range(_MOST_SHORT_PASSES):
                     unsettled, _, remaining = visit(unsettled, update=True)
-                    if remaining <= _SHORT_PASS_GOAL * gap:
+                    if remaining <= max(_SHORT_PASS_GOAL * gap, _FINAL_GOAL * tol * objective):
                         break
                 progress.advance()
         relative = max(gap, 0.0) / objective if objective else 0.0
