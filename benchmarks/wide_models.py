@@ -33,6 +33,6 @@ def exact_map(data: Path) -> Iterator[Row]:
             )
         ratios.append(peer / ours)
         row = speed_row(f"MAP of {path.stem}, against toulbar2", ours, peer)
-        stopped = {"peer": f"unproved after {duration(peer)}", "ratio": f"over {row.ratio}"}
+        stopped = {"peer": f"stopped after {duration(peer)}", "ratio": f"over {row.ratio}"}
         yield row._replace(**stopped) if peer > 0.98 * PEER_SECONDS else row
     yield Row("**Those models, geometric mean**", "", "", f"{statistics.geometric_mean(ratios):.2f}x")

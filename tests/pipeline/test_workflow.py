@@ -36,7 +36,7 @@ def test_source_changes_rerun_what_they_affect(clone):
     assert clone.due().keys() == {("figure", "entropy_bounds")}
     clone.edit("src/perturbmax/experiments/_identifiability.py", "import math", "import math  # edited")
     assert rerun(clone.due()) == {"identifiability"}
-    clone.edit("src/perturbmax/_kernels/noise.py", "import math", "import math  # edited")
+    clone.edit("src/perturbmax/_kernels/noise.py", "LANES = 16", "LANES = 16  # edited")
     assert rerun(clone.due()) == EXPERIMENTS
 
 
@@ -99,6 +99,7 @@ def test_make_respects_a_live_run_and_resumes_a_killed_one(clone):
     ]
     for shard in shards:
         shard.unlink()
+        shard.parent.with_suffix(".verified").unlink(missing_ok=True)
     with clone.start_make() as first:
         try:
             assert any("(Rule: shard)" in line for line in first.stdout)

@@ -11,9 +11,9 @@ _SMALL_BYTES = 2**20
 
 
 def aligned_zeros(count: int, dtype: Any) -> Any:
-    """Zeros that start on a cache line, so that no vector straddles two."""
+    """Zeros that start on a cache line, so that no vector straddles two, and share none with another thread."""
     size = count * np.dtype(dtype).itemsize
-    raw = np.zeros(size + _CACHE_LINE, np.uint8)
+    raw = np.zeros(size + 3 * _CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % _CACHE_LINE
     return raw[start : start + size].view(dtype)
 

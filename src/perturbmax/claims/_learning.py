@@ -39,7 +39,8 @@ def _needs_ties(tables: Tables) -> Claim:
         verdict(paired(near, far, cells=["size"], unit=["instance"]).lower()),
         "Test: at the largest size, pseudo-max's parameter error is clearly lower on Gaussian inputs than on inputs "
         f"too weak to reach a tie, paired over models. It is {near['value'].mean():.3f} against "
-        f"{far['value'].mean():.3f}; with strong inputs from which near ties are dropped, {filtered['value'].mean():.3f}.",
+        f"{far['value'].mean():.3f}; with strong inputs from which near ties are dropped, "
+        f"{filtered['value'].mean():.3f}.",
     )
 
 

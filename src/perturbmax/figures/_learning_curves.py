@@ -2,7 +2,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from perturbmax._rows import where
-from perturbmax.figures._style import COLOURS, GREY, curve, panels
+from perturbmax.figures._style import GREY, curve, panels
 
 _INPUTS = {"gaussian": "Gaussian inputs", "filtered": "inputs near a tie dropped", "weak": "inputs too weak for a tie"}
 
