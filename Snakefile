@@ -34,7 +34,8 @@ localrules: all, figures
 
 rule all:
     input:
-        checks=expand(VERIFIED, experiment=flow.checked),
+        # Only the default run has reference values.
+        tables=expand(VERIFIED if flow.results == "results" else TABLE, experiment=flow.checked),
         figures=expand(FIGURES, experiment=flow.experiments),
 
 
