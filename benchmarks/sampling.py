@@ -9,8 +9,8 @@ import numpy as np
 import perturbmax as pm
 from benchmarks import workloads
 from benchmarks.timing import Row, best_seconds, duration, speed_row
+from perturbmax._core import draw_noise
 from perturbmax.experiments._pymaxflow_baseline import PyMaxflowBaseline
-from perturbmax.perturb._noise import draw
 
 COUPLINGS = (0.5, 1, 2, 4)
 INSTANCES = 3
@@ -78,7 +78,7 @@ def floor(data: Path) -> Iterator[Row]:
         reads = count * 4 * model.num_variables // len(arrays)
         ours, noise, reading = best_seconds(
             lambda sampler=sampler, count=count: sampler.sample(count, rng=0),
-            lambda: [draw(1, 0, (50_000,), logistic=True).size for _ in range(100)],
+            lambda: [draw_noise(1, 0, (50_000,), logistic=True).size for _ in range(100)],
             lambda arrays=arrays, reads=reads: [arrays.max() for _ in range(reads)],
         )
         least = noise + reading

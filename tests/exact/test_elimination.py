@@ -2,15 +2,14 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from support import FALSE_ALARM, BruteForce, factor_lists, generators, peak_bytes, random_factors
 
 import perturbmax as pm
+from perturbmax._core import Limits
 from perturbmax.exact import _algebra, _plan
 from perturbmax.exact._elimination import Elimination
 from perturbmax.exact._transfer import grid_log_partition
-from perturbmax.model._limits import Limits
 
 
 def check_against_brute_force(spec):

@@ -3,8 +3,7 @@ import io
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import perturbmax as pm
 from perturbmax.io._datasets import describe_features, feature_matrix, label_cells, read_data

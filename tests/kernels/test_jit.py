@@ -20,7 +20,7 @@ def test_an_edit_to_a_callee_in_another_file_is_not_missed(tmp_path):
     variables = {"PYTHONPATH": tmp_path, "NUMBA_CACHE_DIR": tmp_path / "cache"}
     before = run(DRAW, **variables)
     assert list((tmp_path / "cache").rglob("*.nbc"))
-    simd = tmp_path / "perturbmax" / "_kernels" / "simd.py"
+    simd = tmp_path / "perturbmax" / "_core" / "compiled" / "_simd.py"
     simd.write_text(simd.read_text().replace('operator.xor, "", "xor"', 'operator.xor, "", "or_"'))
     assert run(DRAW, **variables) != before
 

@@ -4,8 +4,8 @@ from scipy import stats
 from support import CASES, EXPECTED, FALSE_ALARM, BruteForce, sigmas
 
 import perturbmax as pm
+from perturbmax._core import Limits
 from perturbmax.mcmc import _smc
-from perturbmax.model._limits import Limits
 
 CASE_NAMES = [name for name, case in EXPECTED.items() if "marginals" in case and "evidence" not in case]
 

@@ -7,8 +7,8 @@ from support import FALSE_ALARM, BruteForce, random_factors, sigmas
 
 import perturbmax as pm
 from perturbmax import perturb
+from perturbmax._core import RunningMean
 from perturbmax.experiments._balog import PUBLISHED, read_instance
-from perturbmax.perturb._moments import RunningMean
 
 MODELS = {
     "grid": pm.spin_glass((2, 3), coupling=1.5, rng=0),

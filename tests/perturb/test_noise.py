@@ -3,9 +3,8 @@ import pytest
 from scipy import stats
 from support import FALSE_ALARM, sigmas
 
-from perturbmax.model._checks import new_key
+from perturbmax._core import draw_noise, new_key
 from perturbmax.perturb import gumbel_noise
-from perturbmax.perturb._noise import draw
 
 LAWS = {False: stats.gumbel_r(-np.euler_gamma), True: stats.logistic()}
 GOLDEN, MASK = 0x9E3779B97F4A7C15, 2**64 - 1
@@ -34,19 +33,19 @@ def quantile(bits, logistic):
 @pytest.mark.parametrize("logistic", LAWS)
 def test_each_draw_is_the_exact_quantile_of_splitmix64(logistic):
     expected = [quantile(splitmix((77 + GOLDEN * number) & MASK), logistic) for number in range(6, 3006)]
-    np.testing.assert_allclose(draw(77, 5, (3000,), logistic=logistic), expected, rtol=1e-14, atol=2e-15)
+    np.testing.assert_allclose(draw_noise(77, 5, (3000,), logistic=logistic), expected, rtol=1e-14, atol=2e-15)
 
 
 @pytest.mark.parametrize("logistic", LAWS)
 @pytest.mark.parametrize("bits", [0, 1 << 20, 1 << 40, MASK - (1 << 30), MASK])
 def test_the_far_tails_are_not_truncated(logistic, bits):
-    value = draw(key_whose_first_output_is(bits), 0, (1,), logistic=logistic)[0]
+    value = draw_noise(key_whose_first_output_is(bits), 0, (1,), logistic=logistic)[0]
     assert value == pytest.approx(quantile(bits, logistic), rel=1e-14)
 
 
 @pytest.mark.parametrize("logistic", LAWS)
 def test_the_law_and_both_its_tails(logistic):
-    law, values = LAWS[logistic], draw(new_key(0), 0, (20_000_000,), logistic=logistic)
+    law, values = LAWS[logistic], draw_noise(new_key(0), 0, (20_000_000,), logistic=logistic)
     assert stats.kstest(values[:1_000_000], law.cdf).pvalue > FALSE_ALARM
     for share in (1e-3, 1e-5, 1e-6):
         for count in ((values < law.ppf(share)).sum(), (values > law.isf(share)).sum()):

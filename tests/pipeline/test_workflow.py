@@ -36,7 +36,7 @@ def test_source_changes_rerun_what_they_affect(clone):
     assert clone.due().keys() == {("figure", "entropy_bounds")}
     clone.edit("src/perturbmax/experiments/_identifiability.py", "import math", "import math  # edited")
     assert rerun(clone.due()) == {"identifiability"}
-    clone.edit("src/perturbmax/_kernels/noise.py", "LANES = 16", "LANES = 16  # edited")
+    clone.edit("src/perturbmax/_core/_buffers.py", "LANES = 16", "LANES = 16  # edited")
     assert rerun(clone.due()) == EXPERIMENTS
 
 

@@ -1,13 +1,11 @@
 import maxflow
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from support import BruteForce, generators
 
 import perturbmax as pm
-from perturbmax.model._checks import new_key
-from perturbmax.perturb._noise import label_noise
+from perturbmax._core import label_noise, new_key
 from perturbmax.solvers import _grid_cut
 
 OFFSETS = {"horizontal": (0, 0, 0, 1), "vertical": (0, 0, 1, 0), "diagonal": (0, 0, 1, 1), "antidiagonal": (0, 1, 1, 0)}

@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from support import BruteForce, factor_lists, generators, random_factors, submodular_models
 
 import perturbmax as pm

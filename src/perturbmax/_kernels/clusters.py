@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from perturbmax._kernels.jit import inline, kernel
-from perturbmax._kernels.noise import LANES, positions, uniform
-from perturbmax._kernels.simd import pointer, store
+from perturbmax._core import LANES
+from perturbmax._core.compiled import inline, kernel, pointer, positions, store, uniform
 
 
 @inline

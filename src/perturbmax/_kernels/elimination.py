@@ -7,9 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from perturbmax._kernels.jit import inline, kernel, phase
-from perturbmax._kernels.noise import LANES, gumbel, logistic, positions, skip
-from perturbmax._kernels.simd import Lanes, Pointer, advance, convert, load, pointer, select, splat, store
+from perturbmax._core import LANES
+from perturbmax._core.compiled import (
+    Lanes,
+    Pointer,
+    advance,
+    convert,
+    gumbel,
+    inline,
+    kernel,
+    load,
+    logistic,
+    phase,
+    pointer,
+    positions,
+    select,
+    skip,
+    splat,
+    store,
+)
 
 # The columns of the program's table of buckets.
 VARIABLE, STATES, LEVELLED, ENTRIES, CHILDREN, MESSAGE, SCORES, SOURCES, CHOICES, PARENTS, PARENT_COUNT = range(11)

@@ -8,11 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perturbmax._kernels.grid_sweeps import HALF, TILE_COLUMNS, TILE_ROWS, Planes, conflicts, has_conflict, split, sweep
-from perturbmax._kernels.grid_trees import ROOT, SOURCE, Forest, activate, search
-from perturbmax._kernels.jit import inline, kernel, phase
-from perturbmax._kernels.noise import LANES, write_logistic
-from perturbmax._kernels.simd import (
+from perturbmax._core import LANES
+from perturbmax._core.compiled import (
     Lanes,
     Pointer,
     advance,
@@ -20,13 +17,19 @@ from perturbmax._kernels.simd import (
     bits,
     clamp,
     convert,
+    inline,
     interleave,
+    kernel,
     load,
     lowest_bit,
+    phase,
     pointer,
     splat,
     store,
+    write_logistic,
 )
+from perturbmax._kernels.grid_sweeps import HALF, TILE_COLUMNS, TILE_ROWS, Planes, conflicts, has_conflict, split, sweep
+from perturbmax._kernels.grid_trees import ROOT, SOURCE, Forest, activate, search
 
 LOADING, SWEEPING, SEARCHING = range(3)
 SAMPLE, STAGE, ROUND, BANDS = range(4)  # the entries of `Work.progress`

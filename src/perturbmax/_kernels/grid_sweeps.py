@@ -10,8 +10,18 @@ of its 2x2 blocks, and of the blocks one pixel further up and to the left.
 
 from typing import Any, NamedTuple
 
-from perturbmax._kernels.jit import inline, phase
-from perturbmax._kernels.simd import Lanes, Pointer, bits, clamp, load_two, multiply_add, prefetch, store_two
+from perturbmax._core.compiled import (
+    Lanes,
+    Pointer,
+    bits,
+    clamp,
+    inline,
+    load_two,
+    multiply_add,
+    phase,
+    prefetch,
+    store_two,
+)
 
 HALF = 8
 TILE_COLUMNS, TILE_ROWS = 2 * HALF, 8

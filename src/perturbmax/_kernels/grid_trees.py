@@ -13,9 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perturbmax._core.compiled import Pointer, inline, phase
 from perturbmax._kernels.grid_sweeps import split
-from perturbmax._kernels.jit import inline, phase
-from perturbmax._kernels.simd import Pointer
 
 SINK, SOURCE, FREE = 0, 1, 2  # values of `side`
 ROOT, ORPHAN = 8, 9  # values of `parent`, beside the arcs

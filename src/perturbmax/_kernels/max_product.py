@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from perturbmax._kernels.jit import inline, kernel
+from perturbmax._core.compiled import inline, kernel
 
 
 @kernel

@@ -4,23 +4,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perturbmax._kernels.jit import inline, kernel
-from perturbmax._kernels.noise import LANES, positions, skip, uniform
-from perturbmax._kernels.simd import (
+from perturbmax._core import LANES
+from perturbmax._core.compiled import (
     Lanes,
     Pointer,
     advance,
     convert,
+    exp_of_negative,
     gather,
+    inline,
+    kernel,
     lane_numbers,
     load,
     multiply_add,
     pointer,
+    positions,
     select,
+    skip,
     splat,
     store,
+    uniform,
 )
-from perturbmax._kernels.vector_math import exp_of_negative
 
 DRAWS_PER_UPDATE = 2
 

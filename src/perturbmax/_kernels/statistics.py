@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from perturbmax._kernels.jit import kernel
+from perturbmax._core.compiled import kernel
 
 
 @kernel

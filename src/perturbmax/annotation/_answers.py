@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+from perturbmax._core import InvalidInputError
 from perturbmax.annotation._store import painted
-from perturbmax.model._errors import InvalidInputError
 from perturbmax.segmentation import Strokes
 from perturbmax.segmentation._images import fitted_shape, resized
 from perturbmax.segmentation._segment import Segmenter

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
+from perturbmax._core import InvalidInputError
 from perturbmax.io._files import read_versioned, write_text
-from perturbmax.model._errors import InvalidInputError
 from perturbmax.segmentation import Strokes
 
 FORMAT, FORMAT_VERSION = "perturbmax-annotation", 1

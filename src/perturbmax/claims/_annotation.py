@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from perturbmax._rows import where
 from perturbmax.claims._tests import TALK, Claim, Tables, paired, verdict
+from perturbmax.rows import where
 
 _GOOD_AUROC = 0.85
 

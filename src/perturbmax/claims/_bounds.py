@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from perturbmax._rows import where
 from perturbmax.claims._tests import TALK, Claim, Tables, all_of, compare, verdict
+from perturbmax.rows import where
 
 
 def judge(tables: Tables) -> Iterator[Claim]:

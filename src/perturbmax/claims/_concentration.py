@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from perturbmax._rows import where
 from perturbmax.claims._tests import TALK, Claim, Comparison, Tables, all_of, compare, verdict
+from perturbmax.rows import where
 
 _POINCARE_CONSTANT = 4
 

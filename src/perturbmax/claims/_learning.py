@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from perturbmax._rows import TIMED_TEST, where
 from perturbmax.claims._tests import PSEUDO_MAX, SUPPLEMENT, TALK, Claim, Tables, all_of, compare, paired, verdict
+from perturbmax.rows import TIMED_TEST, where
 
 _CLOSE = 0.01  # in Hamming loss, and in a moment
 _MUCH_FASTER = 10

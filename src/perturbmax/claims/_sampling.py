@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from perturbmax._rows import TIMED_TEST, where
 from perturbmax.claims._tests import FALSE_ALARM, TALK, Claim, Tables, all_of, compare, paired, verdict
+from perturbmax.rows import TIMED_TEST, where
 
 _EXACT_SAMPLERS = {
     "gumbel-max": "With one Gumbel draw for every joint state, the maximiser follows the Gibbs distribution.",

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from perturbmax import PerturbMaxError, __version__
+from perturbmax._core import describe
 from perturbmax.cli import _images, _inference, _learning, _run
 from perturbmax.cli._output import note
-from perturbmax.model._errors import describe
 
 __all__ = ["main"]
 

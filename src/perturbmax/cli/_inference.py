@@ -5,12 +5,12 @@ import time
 from typing import Any
 
 import perturbmax as pm
+from perturbmax._core import DEFAULT_MEMORY_LIMIT
 from perturbmax.cli import _arguments
 from perturbmax.cli._output import label, note, print_json, print_number, print_rows
 from perturbmax.inference import _methods
 from perturbmax.io._answers import format_answer
 from perturbmax.io._files import refuse_to_overwrite, write_text
-from perturbmax.model._limits import DEFAULT_MEMORY_LIMIT
 from perturbmax.solvers import SOLVER_NAMES
 
 _SUMMARIES = {

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from perturbmax._core import InvalidInputError
 from perturbmax.cli import _arguments
 from perturbmax.cli._output import note
 from perturbmax.io._data_table import defused
 from perturbmax.io._datasets import describe_features, feature_matrix, label_cells, read_data, select_columns
 from perturbmax.io._files import refuse_to_overwrite, write_text
-from perturbmax.model._errors import InvalidInputError
 
 _MOST_CLASSES = 256
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from perturbmax.model._errors import PerturbMaxError
+from perturbmax._core import PerturbMaxError
 
 _SWEEP_FLAGS = ("-m", "--multirun")
 

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from perturbmax.model._checks import Floats
+from perturbmax._core import Floats
 
 _SAFE_LOG_RANGE = 690.0
 _TERMS_AT_ONCE = 2**16

@@ -6,14 +6,12 @@ from typing import TypeVar
 
 import numpy as np
 
+from perturbmax._core import Floats, Integers, Limits, UnsupportedModelError
 from perturbmax.exact._algebra import LogMax, LogSum, OutOfRangeError, ScaledSum
 from perturbmax.exact._orders import SECONDS_PER_ENTRY
 from perturbmax.exact._passes import Pass, softmax
 from perturbmax.exact._plan import check_memory, check_plannable, choose_order, make_plan
 from perturbmax.exact._transfer import grid_log_partition
-from perturbmax.model._checks import Floats, Integers
-from perturbmax.model._errors import UnsupportedModelError
-from perturbmax.model._limits import Limits
 from perturbmax.model._model import Model
 from perturbmax.model._reduction import reduce_model
 

@@ -6,13 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from perturbmax._progress import Progress
+from perturbmax._core import Floats, InfeasibleError, Integers, Limits, Progress
 from perturbmax.exact._algebra import Algebra, Table
 from perturbmax.exact._plan import Plan, Step
-from perturbmax.model._checks import Floats, Integers
-from perturbmax.model._errors import InfeasibleError
 from perturbmax.model._factors import split_by_row
-from perturbmax.model._limits import Limits
 from perturbmax.model._reduction import ReducedModel
 
 

@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perturbmax._core import TooLargeError, gigabytes
 from perturbmax.exact._orders import Order, find_order
-from perturbmax.model._errors import TooLargeError
 from perturbmax.model._grid import GridModel
-from perturbmax.model._limits import gigabytes
 from perturbmax.model._model import Model
 from perturbmax.model._reduction import ReducedModel
 

@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from perturbmax.model._checks import Floats
+from perturbmax._core import Floats, Limits
 from perturbmax.model._grid import GridModel
-from perturbmax.model._limits import Limits
 from perturbmax.model._model import Model
 
 _MOST_ROW_STATES = 2**24

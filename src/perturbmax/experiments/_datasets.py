@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from perturbmax._core import InvalidInputError
 from perturbmax.experiments._tasks import optional_package
 from perturbmax.io._datasets import describe_features, feature_matrix, label_cells, read_data, select_columns
-from perturbmax.model._errors import InvalidInputError
 
 _YEAST_TEST_ROWS = 917
 

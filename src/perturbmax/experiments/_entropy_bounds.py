@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 import perturbmax as pm
+from perturbmax._core import Integers
 from perturbmax.experiments._tasks import SIGNS, Row, Seeds, Task, estimate_row, grid, mean_row, row, setting
-from perturbmax.model._checks import Integers
 from perturbmax.perturb import entropy_bound, independence_bound
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 import perturbmax as pm
 from perturbmax import learning
+from perturbmax._core import Floats, Integers
 from perturbmax.experiments._tasks import Row, Seeds, Task, grid, row, setting
-from perturbmax.model._checks import Floats, Integers
 
 METHODS = ("pseudo-max", "exact", "lp")
 # Both of the last two keep every variable far from a tie: by dropping such inputs, or by being too weak to reach one.

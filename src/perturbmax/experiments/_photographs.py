@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from perturbmax.model._errors import InvalidInputError
+from perturbmax._core import InvalidInputError
 from perturbmax.segmentation import Strokes, read_image, read_strokes
 from perturbmax.segmentation._images import resized
 

@@ -5,7 +5,7 @@ from typing import Any
 import maxflow
 import numpy as np
 
-from perturbmax.model._checks import Floats
+from perturbmax._core import Floats
 
 _RIGHT = np.array([[0, 0, 0], [0, 0, 1], [0, 0, 0]])
 

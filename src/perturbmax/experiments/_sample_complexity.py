@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 import perturbmax as pm
+from perturbmax._core import Floats
 from perturbmax.experiments._tasks import Row, Seeds, Task, grid, mean_row, row, setting
-from perturbmax.model._checks import Floats
 from perturbmax.perturb import deviation_radius, entropy_bound, gumbel_noise, independence_bound, tail_bound
 
 # Mean absolute deviations by sample count, read off the figure of Orabona et al. 2014.

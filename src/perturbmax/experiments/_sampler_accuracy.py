@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 import perturbmax as pm
+from perturbmax._core import Floats, Integers
 from perturbmax.experiments._tasks import Row, Seeds, Task, grid, row, setting, timed, timing_row
-from perturbmax.model._checks import Floats, Integers
 
 METHODS = ("perturb-max", "block perturb-max", "gibbs", "metropolis", "swendsen-wang", "smc")
 _LEAST_EXPECTED_COUNT = 10

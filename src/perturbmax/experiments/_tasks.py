@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from perturbmax._rows import TIMING
 from perturbmax.model import Estimate, GridModel, InvalidInputError, UnsupportedModelError, spin_glass
+from perturbmax.rows import TIMING
 
 T = TypeVar("T")
 Row: TypeAlias = dict[str, Any]

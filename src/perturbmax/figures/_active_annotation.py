@@ -1,8 +1,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from perturbmax._rows import where
 from perturbmax.figures._style import curve, panels
+from perturbmax.rows import where
 
 
 def draw(table: pd.DataFrame) -> Figure:

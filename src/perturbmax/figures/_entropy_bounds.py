@@ -2,8 +2,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from perturbmax._rows import where
 from perturbmax.figures._style import BLUE, GREEN, GREY, ORANGE, curve, panels, square
+from perturbmax.rows import where
 
 _CURVES = {
     "independence_bound": ("independence bound", "s-", ORANGE),

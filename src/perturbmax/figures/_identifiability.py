@@ -3,8 +3,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from perturbmax._rows import where
 from perturbmax.figures._style import BLUE, GREY, ORANGE, RED, curve, panels
+from perturbmax.rows import where
 
 _CLAMPS = {"printed": ("printed: Max + 1", RED), "corrected": ("corrected: 2 Max + 1", BLUE)}
 _EPSILON = "\N{GREEK SMALL LETTER EPSILON}"

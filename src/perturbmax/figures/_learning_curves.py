@@ -1,8 +1,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from perturbmax._rows import where
 from perturbmax.figures._style import GREY, curve, panels
+from perturbmax.rows import where
 
 _INPUTS = {"gaussian": "Gaussian inputs", "filtered": "inputs near a tie dropped", "weak": "inputs too weak for a tie"}
 

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from perturbmax._rows import where
 from perturbmax.figures._style import GREY, panels
+from perturbmax.rows import where
 
 
 def draw(table: pd.DataFrame) -> Figure:

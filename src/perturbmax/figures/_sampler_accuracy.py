@@ -2,8 +2,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from perturbmax._rows import where
 from perturbmax.figures._style import COLOURS, curve, panels, square
+from perturbmax.rows import where
 
 
 def draw(table: pd.DataFrame) -> Figure:

@@ -1,8 +1,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from perturbmax._rows import where
 from perturbmax.figures._style import BLUE, GREY, ORANGE, curve, panels
+from perturbmax.rows import where
 
 _METHODS = {
     "pymaxflow_map": ("PyMaxflow: one MAP, with graph building", GREY),

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
-from perturbmax._rows import where
 from perturbmax.figures._style import GREY
+from perturbmax.rows import where
 
 
 def draw(table: pd.DataFrame) -> Figure:

@@ -1,8 +1,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from perturbmax._rows import where
 from perturbmax.figures._style import panels
+from perturbmax.rows import where
 
 _TITLES = {"log_z": "ln Z", "marginals": "Marginals (mean total variation)", "map_score": "MAP score"}
 _SMALLEST_SHOWN = 1e-7

@@ -8,14 +8,20 @@ from typing import Any
 import numpy as np
 
 from perturbmax import perturb
+from perturbmax._core import (
+    ChainEstimate,
+    ChainSamples,
+    Estimate,
+    Integers,
+    RunningMean,
+    Samples,
+    TooLargeError,
+    new_key,
+)
 from perturbmax.exact._elimination import Elimination, exact_log_partition
 from perturbmax.inference._request import CHAIN_METHODS, DEFAULT_CHAIN_SAMPLES, DEFAULT_SAMPLES, Request
-from perturbmax.model._checks import Integers, new_key
-from perturbmax.model._errors import TooLargeError
-from perturbmax.model._results import ChainEstimate, ChainSamples, Estimate, Samples
 from perturbmax.perturb._estimators import label_frequencies, pair_frequencies
 from perturbmax.perturb._full_noise import full_maxima
-from perturbmax.perturb._moments import RunningMean
 from perturbmax.perturb._rejection import sample_by_rejection
 from perturbmax.perturb._tree import sample_tree
 

@@ -6,9 +6,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from perturbmax.model._checks import RandomSource, as_count, as_generator, check_choice
-from perturbmax.model._errors import FallbackWarning, InvalidInputError, TooLargeError
-from perturbmax.model._limits import Limits
+from perturbmax._core import (
+    FallbackWarning,
+    InvalidInputError,
+    Limits,
+    RandomSource,
+    TooLargeError,
+    as_count,
+    as_generator,
+    check_choice,
+)
 from perturbmax.model._model import Model, check_model
 from perturbmax.perturb import PerturbMax
 from perturbmax.solvers._choice import prepare_within

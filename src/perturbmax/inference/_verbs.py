@@ -18,13 +18,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from perturbmax._core import (
+    DEFAULT_MEMORY_LIMIT,
+    Estimate,
+    FallbackWarning,
+    Limits,
+    MapResult,
+    NotFoundError,
+    RandomSource,
+    Samples,
+)
 from perturbmax.inference import _methods
 from perturbmax.inference._request import Request
-from perturbmax.model._checks import RandomSource
-from perturbmax.model._errors import FallbackWarning, NotFoundError
-from perturbmax.model._limits import DEFAULT_MEMORY_LIMIT, Limits
 from perturbmax.model._model import Model, as_pairs
-from perturbmax.model._results import Estimate, MapResult, Samples
 from perturbmax.solvers._choice import prepare_within
 from perturbmax.solvers._protocol import SolverChoice, checked_solutions, name_of
 

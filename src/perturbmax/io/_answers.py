@@ -4,11 +4,9 @@ import math
 
 import numpy as np
 
+from perturbmax._core import Estimate, InvalidInputError, MapResult, check_choice, check_shape
 from perturbmax.io._files import PathLike, write_text
-from perturbmax.model._checks import check_choice, check_shape
-from perturbmax.model._errors import InvalidInputError
 from perturbmax.model._model import Model
-from perturbmax.model._results import Estimate, MapResult
 
 
 def format_answer(task: str, model: Model, result: Estimate | MapResult) -> str:

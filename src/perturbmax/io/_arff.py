@@ -2,9 +2,9 @@
 
 import re
 
+from perturbmax._core import InvalidInputError
 from perturbmax.io._data_table import DataTable, check_size
 from perturbmax.io._files import PathLike
-from perturbmax.model._errors import InvalidInputError
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)

@@ -7,9 +7,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from perturbmax._core import InvalidInputError
 from perturbmax.io._data_table import MISSING, DataTable, as_number, check_size
 from perturbmax.io._files import PathLike
-from perturbmax.model._errors import InvalidInputError
 
 _SEPARATORS = "\t;|, "  # the comma comes late, since it may be a decimal mark
 _SNIFFED_ROWS = 200

@@ -7,9 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from perturbmax._core import Floats, InvalidInputError, TooLargeError
 from perturbmax.io._files import PathLike
-from perturbmax.model._checks import Floats
-from perturbmax.model._errors import InvalidInputError, TooLargeError
 
 MAX_CELLS = 10**8
 MISSING = frozenset({"", "?", "na", "n/a", "nan", "null", "#n/a", "-"})

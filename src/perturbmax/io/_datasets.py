@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from perturbmax._core import Floats, InvalidInputError
 from perturbmax.io._arff import looks_like_arff, parse_arff
 from perturbmax.io._csv import parse_csv
 from perturbmax.io._data_table import DataTable, as_number, check_size
 from perturbmax.io._files import PathLike, read_text
-from perturbmax.model._checks import Floats
-from perturbmax.model._errors import InvalidInputError
 
 Columns = dict[str, list[str] | None]  # each feature column's categories, or None for a number
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
-from perturbmax.model._errors import InvalidInputError, TooLargeError
+from perturbmax._core import InvalidInputError, TooLargeError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from perturbmax._core import Floats, Integers, InvalidInputError
 from perturbmax.io._files import PathLike, read_text
-from perturbmax.model._checks import Floats, Integers
-from perturbmax.model._errors import InvalidInputError
 
 _COMMENT = re.compile(r"(?:#|//|%(?<!\d%))[^\n]*|^[ \t]*c(?:[ \t][^\n]*)?$", re.MULTILINE)
 _WORD = re.compile(r"\S+")

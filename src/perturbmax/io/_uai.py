@@ -7,12 +7,11 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from perturbmax._core import Floats, Integers, InvalidInputError, TooLargeError, split_by_row
 from perturbmax.io._evidence import read_evidence
 from perturbmax.io._files import PathLike, atomic_writer
 from perturbmax.io._numbers import NumberFile
-from perturbmax.model._checks import Floats, Integers
-from perturbmax.model._errors import InvalidInputError, TooLargeError
-from perturbmax.model._factors import FactorGroup, split_by_row
+from perturbmax.model import FactorGroup
 from perturbmax.model._model import Model, model_from_groups
 
 MAX_ARITY = 50  # NumPy's einsum has 52 axis names

@@ -10,11 +10,18 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
 
-from perturbmax._progress import Progress
+from perturbmax._core import (
+    AccuracyWarning,
+    Floats,
+    Integers,
+    InvalidInputError,
+    Progress,
+    TooLargeError,
+    as_count,
+    as_positive,
+)
 from perturbmax.inference import marginals
 from perturbmax.learning._graphs import choose_edges, encode_labels, padded_model
-from perturbmax.model._checks import Floats, Integers, as_count, as_positive
-from perturbmax.model._errors import AccuracyWarning, InvalidInputError, TooLargeError
 from perturbmax.model._model import Model
 from perturbmax.solvers import Solver, prepare_solver
 

@@ -10,13 +10,11 @@ from joblib import Parallel, delayed
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import KFold, check_cv
 
-from perturbmax._progress import Progress
+from perturbmax._core import Floats, Integers, InvalidInputError, Progress, as_positive
 from perturbmax.learning._classifier import PairwiseClassifier, best_labels, linear_scores
 from perturbmax.learning._design import Design
 from perturbmax.learning._graphs import choose_edges
 from perturbmax.learning._pseudo_max import PseudoMaxTrainer, seed_of
-from perturbmax.model._checks import Floats, Integers, as_positive
-from perturbmax.model._errors import InvalidInputError
 
 OWN_SCORINGS = ("auto", "hamming", "exact_match")
 _SEARCH_TOLERANCE = 0.01

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
-from perturbmax._kernels.linear_scores import WIDTH, Rows, Weights
-from perturbmax.model._checks import Floats
+from perturbmax._core import Floats
+from perturbmax.learning._linear_scores_kernel import WIDTH, Rows, Weights
 
 INTERCEPT_FEATURE = 5.0  # so an intercept pays 1/25 of a weight's penalty
 _WIDEST_RANGE = 8.0  # in scales; it stops a rare indicator from being blown up by its small deviation

@@ -7,8 +7,7 @@ from scipy import sparse
 from scipy.special import rel_entr
 from sklearn.utils.multiclass import check_classification_targets
 
-from perturbmax.model._checks import Floats, Integers, check_choice
-from perturbmax.model._errors import InvalidInputError
+from perturbmax._core import Floats, Integers, InvalidInputError, check_choice
 from perturbmax.model._model import Model, as_pairs, pairwise_model
 
 GRAPHS = ("complete", "chain", "chow-liu", "empty")

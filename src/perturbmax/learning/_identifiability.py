@@ -8,9 +8,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from perturbmax._core import Floats, Integers, InvalidInputError, UnsupportedModelError, as_positive, check_choice
 from perturbmax.model._canonical import canonical_form
-from perturbmax.model._checks import Floats, Integers, as_positive, check_choice
-from perturbmax.model._errors import InvalidInputError, UnsupportedModelError
 from perturbmax.model._model import Model, check_model, pairwise_model
 from perturbmax.perturb import PerturbMax
 from perturbmax.solvers._highs import linear_program, maximize_linear

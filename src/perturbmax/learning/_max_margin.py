@@ -5,15 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from perturbmax._kernels import cutting_planes
-from perturbmax._kernels.linear_scores import WIDTH
-from perturbmax._progress import Progress
+from perturbmax._core import Floats, Integers, Limits, Progress, as_generator, as_positive, check_choice
+from perturbmax.learning import _max_margin_kernel as cutting_planes
 from perturbmax.learning._classifier import Fit, PairwiseClassifier
 from perturbmax.learning._design import Design
 from perturbmax.learning._graphs import padded_model
+from perturbmax.learning._linear_scores_kernel import WIDTH
 from perturbmax.learning._pseudo_max import seed_of
-from perturbmax.model._checks import Floats, Integers, as_generator, as_positive, check_choice
-from perturbmax.model._limits import Limits
 from perturbmax.model._reduction import reduce_model
 from perturbmax.solvers import prepare_solver
 from perturbmax.solvers._highs import maximize_linear

@@ -6,10 +6,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from perturbmax._progress import Progress
+from perturbmax._core import Floats, Integers, Progress, as_count, as_generator, as_positive
 from perturbmax.learning._graphs import choose_edges, encode_labels, moments, padded_model
 from perturbmax.learning._pseudo_max import seed_of
-from perturbmax.model._checks import Floats, Integers, as_count, as_generator, as_positive
 from perturbmax.model._model import Model
 from perturbmax.perturb import PerturbMax
 from perturbmax.solvers import prepare_solver

@@ -4,12 +4,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from perturbmax._kernels import pseudo_max
-from perturbmax._progress import Progress
+from perturbmax._core import Integers, Progress, as_generator, as_positive, label_dtype, starts_of
+from perturbmax.learning import _pseudo_max_kernel as pseudo_max
 from perturbmax.learning._classifier import Fit, PairwiseClassifier
 from perturbmax.learning._design import Design
-from perturbmax.model._checks import Integers, as_generator, as_positive, label_dtype
-from perturbmax.model._factor_graph import starts_of
 
 _SETTLED_LEAD = 0.04
 _MOST_SHORT_PASSES = 50

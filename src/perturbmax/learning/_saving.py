@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from perturbmax._core import InvalidInputError, as_floats, check_shape
 from perturbmax.io._files import PathLike, read_versioned, write_text
 from perturbmax.learning._classifier import PairwiseClassifier
 from perturbmax.learning._graphs import padded_model
 from perturbmax.learning._max_margin import MaxMarginClassifier
 from perturbmax.learning._pseudo_max import PseudoMaxClassifier
-from perturbmax.model._checks import as_floats, check_shape
-from perturbmax.model._errors import InvalidInputError
 from perturbmax.model._model import as_edges
 
 FORMAT, FORMAT_VERSION = "perturbmax-classifier", 1

@@ -8,14 +8,21 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from perturbmax._kernels.noise import LANES
+from perturbmax._core import (
+    LANES,
+    AccuracyWarning,
+    Floats,
+    Integers,
+    Limits,
+    NotFoundError,
+    Progress,
+    UnsupportedModelError,
+    label_dtype,
+    new_key,
+)
 from perturbmax._kernels.statistics import count_labels
-from perturbmax._progress import Progress
 from perturbmax.mcmc._diagnostics import effective_samples, split_r_hat
 from perturbmax.mcmc._particles import Landscape, Particles
-from perturbmax.model._checks import Floats, Integers, label_dtype, new_key
-from perturbmax.model._errors import AccuracyWarning, NotFoundError, UnsupportedModelError
-from perturbmax.model._limits import Limits
 from perturbmax.model._model import Model
 from perturbmax.model._pairwise import as_pairwise
 from perturbmax.model._reduction import reduce_model

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from perturbmax.model._checks import Floats
+from perturbmax._core import Floats
 
 _ROUNDING = 1e-20
 

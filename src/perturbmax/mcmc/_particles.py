@@ -6,12 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from perturbmax._core import LANES, Floats, Integers, TooLargeError, aligned_zeros, new_key
 from perturbmax._kernels import single_site
-from perturbmax._kernels.memory import aligned_zeros
-from perturbmax._kernels.noise import LANES
 from perturbmax._kernels.single_site import Links, Scores
-from perturbmax.model._checks import Floats, Integers, new_key
-from perturbmax.model._errors import TooLargeError
 from perturbmax.model._factor_graph import factor_graph, joined, starts_of
 from perturbmax.model._factors import FactorGroup
 from perturbmax.model._reduction import ReducedModel

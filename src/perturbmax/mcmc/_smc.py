@@ -14,12 +14,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from perturbmax._kernels.noise import LANES
-from perturbmax._progress import Progress
+from perturbmax._core import LANES, AccuracyWarning, Floats, Integers, Limits, NotFoundError, Progress
 from perturbmax.mcmc._particles import Landscape, Particles
-from perturbmax.model._checks import Floats, Integers
-from perturbmax.model._errors import AccuracyWarning, NotFoundError
-from perturbmax.model._limits import Limits
 from perturbmax.model._model import Model
 from perturbmax.model._reduction import reduce_model
 

@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from perturbmax.model._checks import Floats, check_shape
-from perturbmax.model._errors import InvalidInputError, UnsupportedModelError
+from perturbmax._core import Floats, InvalidInputError, UnsupportedModelError, check_shape
 from perturbmax.model._factors import Factor, stack_factors
 from perturbmax.model._model import Model, model_from_groups
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perturbmax.model._checks import Floats, Integers
+from perturbmax._core import Floats, Integers
 from perturbmax.model._factors import FactorGroup
 
 

@@ -7,17 +7,18 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from perturbmax.model._checks import (
+from perturbmax._core import (
     Floats,
     Integers,
+    InvalidInputError,
     as_floats,
     as_integers,
     bad_score_error,
     find_bad_score,
     first_index,
     frozen,
+    split_by_row,
 )
-from perturbmax.model._errors import InvalidInputError
 
 Factor: TypeAlias = tuple[tuple[int, ...], Floats]
 _LOOKUPS_AT_ONCE = 2**18
@@ -38,19 +39,6 @@ class FactorGroup(NamedTuple):
 
     def take(self, rows: Integers) -> "FactorGroup":
         return FactorGroup(self.scopes[rows], self.tables[rows], self.positions[rows])
-
-
-def split_by_row(keys: Integers) -> Iterator[tuple[list[int], Integers]]:
-    """Each distinct row of `keys`, with the numbers of the rows that equal it."""
-    if len(keys) == 0:
-        return
-    if (keys == keys[0]).all():
-        yield keys[0].tolist(), np.arange(len(keys))
-        return
-    order = np.lexsort(keys.T)
-    changes = np.flatnonzero((keys[order[1:]] != keys[order[:-1]]).any(axis=1)) + 1
-    for rows in np.split(order, changes):
-        yield keys[rows[0]].tolist(), rows
 
 
 def stack_factors(factors: Iterable[tuple[ArrayLike, ArrayLike]]) -> list[FactorGroup]:

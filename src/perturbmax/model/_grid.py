@@ -6,9 +6,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from perturbmax.model._checks import (
+from perturbmax._core import (
     Floats,
     Integers,
+    InvalidInputError,
     RandomSource,
     as_count,
     as_generator,
@@ -19,7 +20,6 @@ from perturbmax.model._checks import (
     checked_scores,
     frozen,
 )
-from perturbmax.model._errors import InvalidInputError
 from perturbmax.model._factors import FactorGroup
 from perturbmax.model._model import Model
 

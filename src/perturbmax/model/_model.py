@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from perturbmax.model._checks import (
+from perturbmax._core import (
     Floats,
     Integers,
+    InvalidInputError,
     as_integers,
     as_scores,
     check_shape,
     first_index,
     frozen,
 )
-from perturbmax.model._errors import InvalidInputError
 from perturbmax.model._factors import Factor, FactorGroup, check_group, score_groups, stack_factors, without_repeats
 
 

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perturbmax.model._checks import Floats, Integers
-from perturbmax.model._errors import InfeasibleError, UnsupportedModelError
+from perturbmax._core import Floats, InfeasibleError, Integers, UnsupportedModelError
 from perturbmax.model._factors import merge_parallel
 from perturbmax.model._model import Model
 

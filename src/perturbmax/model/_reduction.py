@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from perturbmax.model._checks import Floats, Integers, label_dtype
-from perturbmax.model._errors import InfeasibleError
+from perturbmax._core import Floats, InfeasibleError, Integers, label_dtype
 from perturbmax.model._factors import Factor, FactorGroup, merge_parallel, score_groups, split_by_row, stack_factors
 from perturbmax.model._model import Model
 

@@ -8,8 +8,8 @@ from perturbmax.perturb._estimators import (
     perturbed_pair_marginals,
     uncertainty,
 )
+from perturbmax.perturb._gumbel import gumbel_noise
 from perturbmax.perturb._intervals import certificate_radius, deviation_radius, tail_bound
-from perturbmax.perturb._noise import gumbel_noise
 from perturbmax.perturb._partition_bounds import alpha_bound, log_partition_bound, log_partition_lower_bound
 from perturbmax.perturb._sampler import Batch, PerturbMax
 

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from perturbmax.model._checks import as_count, as_integers
-from perturbmax.model._errors import InvalidInputError
+from perturbmax._core import InvalidInputError, as_count, as_integers
 from perturbmax.model._model import Model
 
 

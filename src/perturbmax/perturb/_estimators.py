@@ -5,11 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from perturbmax.model._checks import Floats, Integers, RandomSource, new_key
-from perturbmax.model._errors import UnsupportedModelError
+from perturbmax._core import Estimate, Floats, Integers, RandomSource, RunningMean, UnsupportedModelError, new_key
 from perturbmax.model._model import Model, as_pairs
-from perturbmax.model._results import Estimate
-from perturbmax.perturb._moments import RunningMean
 from perturbmax.perturb._sampler import PerturbMax
 
 METHOD = "perturb-max"

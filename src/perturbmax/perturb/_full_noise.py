@@ -5,13 +5,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from perturbmax._batches import run_batches
-from perturbmax.model._checks import Floats, Integers, label_dtype
-from perturbmax.model._errors import InfeasibleError, TooLargeError
-from perturbmax.model._limits import Limits
+from perturbmax._core import (
+    Floats,
+    InfeasibleError,
+    Integers,
+    Limits,
+    TooLargeError,
+    draw_noise,
+    label_dtype,
+    run_batches,
+)
 from perturbmax.model._model import Model
 from perturbmax.model._reduction import reduce_model
-from perturbmax.perturb._noise import draw
 
 MOST_STATES = 2**25
 _VALUES_AT_ONCE = 2**18
@@ -40,7 +45,7 @@ def full_maxima(model: Model, size: int, key: int, threads: int, limits: Limits)
 
     def work(start: int, stop: int) -> tuple[Integers, Floats]:
         limits.check_time("full Gumbel noise")
-        perturbed = draw(key, start, (stop - start, count))
+        perturbed = draw_noise(key, start, (stop - start, count))
         perturbed += scores
         labels = reduced.to_labels(states_of(perturbed.argmax(axis=1)))
         return labels.astype(label_dtype(model.max_cardinality)), perturbed.max(axis=1)

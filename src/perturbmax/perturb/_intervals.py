@@ -6,7 +6,7 @@ when the maximiser changes. Proofs and sources: docs/methods.md.
 
 import math
 
-from perturbmax.model._checks import as_count, as_positive, as_probability
+from perturbmax._core import as_count, as_positive, as_probability
 
 _ORABONA_CONSTANT = 20
 

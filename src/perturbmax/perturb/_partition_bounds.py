@@ -5,11 +5,17 @@ import warnings
 
 import numpy as np
 
-from perturbmax.model._checks import RandomSource, as_floats, as_probability
-from perturbmax.model._errors import AccuracyWarning, InvalidInputError
-from perturbmax.model._results import Estimate, PartitionBound
+from perturbmax._core import (
+    AccuracyWarning,
+    Estimate,
+    InvalidInputError,
+    PartitionBound,
+    RandomSource,
+    RunningMean,
+    as_floats,
+    as_probability,
+)
 from perturbmax.perturb._intervals import certificate_radius, deviation_radius
-from perturbmax.perturb._moments import RunningMean
 from perturbmax.perturb._sampler import PerturbMax
 
 _SAMPLES_PER_FOURTH_MOMENT = 20

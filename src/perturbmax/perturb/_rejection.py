@@ -11,11 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perturbmax._progress import Progress
-from perturbmax.model._checks import Floats, Integers
-from perturbmax.model._errors import AccuracyWarning, InfeasibleError, TooLargeError, UnsupportedModelError
-from perturbmax.model._limits import Limits
-from perturbmax.model._results import RejectionSamples
+from perturbmax._core import (
+    AccuracyWarning,
+    Floats,
+    InfeasibleError,
+    Integers,
+    Limits,
+    Progress,
+    RejectionSamples,
+    TooLargeError,
+    UnsupportedModelError,
+)
 from perturbmax.perturb._sampler import PerturbMax
 
 DEFAULT_SECONDS = 120.0

@@ -11,13 +11,26 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from perturbmax._batches import run_batches
-from perturbmax.model._checks import Floats, Integers, RandomSource, as_count, as_floats, label_dtype, new_key
-from perturbmax.model._errors import AccuracyWarning, InvalidInputError, NotFoundError, UnsupportedModelError
-from perturbmax.model._limits import DEFAULT_MEMORY_LIMIT, Limits
+from perturbmax._core import (
+    DEFAULT_MEMORY_LIMIT,
+    AccuracyWarning,
+    Floats,
+    Integers,
+    InvalidInputError,
+    Limits,
+    NotFoundError,
+    RandomSource,
+    UnsupportedModelError,
+    as_count,
+    as_floats,
+    draw_noise,
+    label_dtype,
+    label_noise,
+    new_key,
+    run_batches,
+)
 from perturbmax.model._model import Model, check_model
 from perturbmax.perturb._blocks import as_partition
-from perturbmax.perturb._noise import draw, label_noise
 from perturbmax.solvers._choice import MANY_SOLVES, prepare_within
 from perturbmax.solvers._factor_noise import FactorNoiseSolver
 from perturbmax.solvers._protocol import DrawsItsOwnNoise, Solutions, Solver, SolverChoice, checked_solutions, name_of
@@ -160,7 +173,7 @@ class PerturbMax:
         key = new_key(rng)
 
         def work(start: int, stop: int) -> Batch:
-            noise = draw(key, start, (stop - start, *self.noise_shape))
+            noise = draw_noise(key, start, (stop - start, *self.noise_shape))
             if scale != 1:
                 noise *= scale
             solutions = self._solve(noise)

@@ -2,14 +2,10 @@
 
 import numpy as np
 
-from perturbmax._batches import run_batches
+from perturbmax._core import Integers, Limits, UnsupportedModelError, draw_noise, label_dtype, run_batches
 from perturbmax.exact._elimination import Elimination
-from perturbmax.model._checks import Integers, label_dtype
-from perturbmax.model._errors import UnsupportedModelError
-from perturbmax.model._limits import Limits
 from perturbmax.model._model import Model
 from perturbmax.model._reduction import reduce_model
-from perturbmax.perturb._noise import draw
 from perturbmax.solvers._factor_noise import FactorNoiseSolver
 from perturbmax.solvers._protocol import SolverChoice
 
@@ -61,7 +57,7 @@ def sample_tree(model: Model, size: int, key: int, solver: SolverChoice, threads
 
     def work(start: int, stop: int) -> None:
         limits.check_time("the tree sampler")
-        noise = draw(key, start, (stop - start, len(scopes), noisy.entries))
+        noise = draw_noise(key, start, (stop - start, len(scopes), noisy.entries))
         for number, conditional in conditionals.items():
             # Taking off each row's maximum stops a child's noise from swaying its parent.
             table = noise[:, number, : conditional.size].reshape(-1, *conditional.shape)

@@ -4,8 +4,8 @@ import json
 import sys
 from pathlib import Path
 
+from perturbmax._core import PerturbMaxError, describe
 from perturbmax.io._files import write_text
-from perturbmax.model._errors import PerturbMaxError, describe
 from perturbmax.pipeline import _steps
 from perturbmax.pipeline._liveness import clear_stale_lock
 

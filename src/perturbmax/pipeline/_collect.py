@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from perturbmax._core import InvalidInputError
 from perturbmax.figures._style import save, styled
 from perturbmax.figures._sweep import draw
-from perturbmax.model._errors import InvalidInputError
 from perturbmax.pipeline._tables import read_record, read_table, write_table
 
 NAME = "collected"

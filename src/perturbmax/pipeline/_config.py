@@ -7,9 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from perturbmax._core import InvalidInputError, PerturbMaxError, as_count
 from perturbmax.experiments._tasks import check_settings
-from perturbmax.model._checks import as_count
-from perturbmax.model._errors import InvalidInputError, PerturbMaxError
 
 PACKAGE = Path(__file__).resolve().parents[1]
 Settings: TypeAlias = dict[str, Any]  # {"seed": ..., "experiment": {"name": ..., ...}}: all that decides a table

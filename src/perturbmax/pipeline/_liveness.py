@@ -9,8 +9,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from perturbmax._core import InvalidInputError
 from perturbmax.io._files import exclusive
-from perturbmax.model._errors import InvalidInputError
 
 _MARKER = Path(".snakemake/alive")
 

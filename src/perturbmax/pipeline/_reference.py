@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from perturbmax._rows import TIMED_TEST, TIMING
-from perturbmax.model._errors import PerturbMaxError
+from perturbmax._core import PerturbMaxError
 from perturbmax.pipeline._config import experiment_module
 from perturbmax.pipeline._tables import read_record, read_table
+from perturbmax.rows import TIMED_TEST, TIMING
 
 # Seeds are fixed, so tables differ between machines only by rounding.
 _ROW_TOLERANCES = (1e-6, 1e-7)  # relative, absolute

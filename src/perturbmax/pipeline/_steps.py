@@ -5,10 +5,9 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from perturbmax._progress import Progress
+from perturbmax._core import InvalidInputError, Progress
 from perturbmax.experiments._tasks import Row
 from perturbmax.io._files import read_text, write_text
-from perturbmax.model._errors import InvalidInputError
 from perturbmax.pipeline._config import Settings, experiment_config, experiment_module
 
 # pandas and matplotlib are imported only by the steps that use them, because each job is a new process.

@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 
+from perturbmax._core import InvalidInputError
 from perturbmax.io._data_table import defused
 from perturbmax.io._files import atomic_writer, read_text, read_versioned
-from perturbmax.model._errors import InvalidInputError
 
 FORMAT, FORMAT_VERSION = "perturbmax-table", 1
 _LAST_COLUMNS = ["quantity", "kind", "value", "stderr"]

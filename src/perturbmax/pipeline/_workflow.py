@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from perturbmax.model._errors import InvalidInputError
+from perturbmax._core import InvalidInputError
 from perturbmax.pipeline._config import PACKAGE, compose, experiment_module
 
 # Given any of these paths, a run makes just the experiments that read them, under outputs/.

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
+from perturbmax._core import InvalidInputError, TooLargeError
 from perturbmax.io._files import PathLike
-from perturbmax.model._errors import InvalidInputError, TooLargeError
 
 MAX_PIXELS = 110_000_000
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
+from perturbmax._core import frozen
 from perturbmax.inference import maximize
 from perturbmax.model import GridModel, grid_model
-from perturbmax.model._checks import frozen
 from perturbmax.segmentation._images import resized
 from perturbmax.segmentation._mixtures import log_density, monomials
 from perturbmax.segmentation._scene import Scene, constrained, contrast_weights, squared_steps

@@ -107,7 +107,7 @@ class Scene:
         ]
 
     def _distance(self, start: Any) -> Any:
-        from perturbmax._kernels.geodesic import spread
+        from perturbmax.segmentation._geodesic_kernel import spread
 
         distance = np.pad(start.astype(np.float32), 1, constant_values=np.inf)
         spread(distance, self._costs, _GEODESIC_ROUNDS)

@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from perturbmax._batches import checkpoint
-from perturbmax.model._checks import Floats, Integers
-from perturbmax.model._errors import UnsupportedModelError
-from perturbmax.model._limits import Limits
+from perturbmax._core import Floats, Integers, Limits, UnsupportedModelError, checkpoint
 from perturbmax.model._model import Model
 from perturbmax.model._pairwise import as_pairwise
 from perturbmax.model._reduction import ReducedModel

@@ -4,9 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from perturbmax._batches import checkpoint
-from perturbmax.model._checks import Integers
-from perturbmax.model._limits import Limits
+from perturbmax._core import Integers, Limits, checkpoint
 from perturbmax.model._model import Model
 from perturbmax.model._reduction import ReducedModel
 from perturbmax.solvers._one_at_a_time import Found, OneAtATime

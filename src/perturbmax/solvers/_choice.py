@@ -5,10 +5,17 @@ from contextlib import suppress
 
 import numpy as np
 
-from perturbmax.model._checks import as_count, check_choice
-from perturbmax.model._errors import InvalidInputError, NotSubmodularError, TooLargeError, UnsupportedModelError
+from perturbmax._core import (
+    DEFAULT_MEMORY_LIMIT,
+    InvalidInputError,
+    Limits,
+    NotSubmodularError,
+    TooLargeError,
+    UnsupportedModelError,
+    as_count,
+    check_choice,
+)
 from perturbmax.model._grid import GridModel
-from perturbmax.model._limits import DEFAULT_MEMORY_LIMIT, Limits
 from perturbmax.model._model import Model, check_model
 from perturbmax.solvers._alpha_expansion import AlphaExpansionSolver
 from perturbmax.solvers._annealing import AnnealingSolver

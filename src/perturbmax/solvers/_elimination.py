@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from perturbmax._core import Floats, Integers, Limits, label_dtype
 from perturbmax.exact._elimination import Elimination
 from perturbmax.exact._orders import SECONDS_PER_ENTRY
-from perturbmax.model._checks import Floats, Integers, label_dtype
-from perturbmax.model._limits import Limits
 from perturbmax.model._model import Model
 from perturbmax.solvers._protocol import Solutions
 

@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perturbmax._kernels.memory import aligned_zeros
-from perturbmax._kernels.noise import LANES
-from perturbmax.model._checks import Floats, Integers
+from perturbmax._core import LANES, Floats, Integers, aligned_zeros
 from perturbmax.model._factors import Factor
 from perturbmax.model._reduction import ReducedModel
 

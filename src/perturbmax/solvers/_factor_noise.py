@@ -6,10 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from perturbmax._batches import checkpoint
-from perturbmax.model._checks import Floats, label_dtype
-from perturbmax.model._errors import InvalidInputError, TooLargeError
-from perturbmax.model._limits import Limits
+from perturbmax._core import Floats, InvalidInputError, Limits, TooLargeError, checkpoint, label_dtype
 from perturbmax.model._model import Model
 from perturbmax.solvers._choice import MANY_SOLVES, prepare_within
 from perturbmax.solvers._elimination import EliminationSolver

@@ -4,8 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perturbmax.model._checks import Floats, Integers
-from perturbmax.model._errors import NotSubmodularError
+from perturbmax._core import Floats, Integers, NotSubmodularError
 from perturbmax.model._model import Model
 from perturbmax.model._reduction import ReducedModel, reduce_model
 from perturbmax.solvers._protocol import Solutions

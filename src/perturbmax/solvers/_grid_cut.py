@@ -6,9 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from perturbmax._batches import checkpoint
-from perturbmax.model._checks import Floats, Integers, first_index
-from perturbmax.model._errors import InfeasibleError, NotSubmodularError, TooLargeError
+from perturbmax._core import (
+    Floats,
+    InfeasibleError,
+    Integers,
+    NotSubmodularError,
+    TooLargeError,
+    checkpoint,
+    first_index,
+)
 from perturbmax.model._grid import EDGE_ENDS, FRAME_TOP, GridModel
 from perturbmax.model._model import Model
 from perturbmax.solvers._graph_cut import repulsive_edge_error
@@ -118,8 +124,8 @@ def _schedule(rounds: list[tuple[int, float, int]], model: Model) -> dict[str, A
 
 
 def _new_grid(model: GridModel) -> "Grid":
+    from perturbmax._core import aligned_zeros
     from perturbmax._kernels.grid_cut import Grid
-    from perturbmax._kernels.memory import aligned_zeros
 
     directions, rows, pitch = model._frame.shape
     capacities = model._frame.reshape(-1, pitch)
@@ -144,10 +150,10 @@ def _new_grid(model: GridModel) -> "Grid":
 
 
 def _new_work(grid: "Grid") -> "Work":
+    from perturbmax._core import aligned_zeros, sparse_zeros
     from perturbmax._kernels.grid_cut import Work
     from perturbmax._kernels.grid_sweeps import TILE_COLUMNS, TILE_ROWS
     from perturbmax._kernels.grid_trees import ROOT
-    from perturbmax._kernels.memory import aligned_zeros, sparse_zeros
 
     pixels, edges = grid.capacities[0].size, grid.capacities.size
     tiles = (grid.unary.shape[0] // TILE_ROWS + 1, grid.unary.shape[1] // TILE_COLUMNS + 1)

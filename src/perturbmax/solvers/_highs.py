@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from perturbmax.model._checks import Floats
+from perturbmax._core import Floats
 
 
 def linear_program(matrix: Any, rows: tuple[Floats, Floats], columns: tuple[Floats, Floats]) -> Any:

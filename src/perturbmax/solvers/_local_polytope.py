@@ -5,11 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from perturbmax._batches import checkpoint
-from perturbmax.model._checks import Floats, Integers
-from perturbmax.model._errors import InfeasibleError
+from perturbmax._core import Floats, InfeasibleError, Integers, Limits, checkpoint
 from perturbmax.model._factor_graph import joined, starts_of
-from perturbmax.model._limits import Limits
 from perturbmax.model._model import Model
 from perturbmax.model._reduction import ReducedModel
 from perturbmax.solvers._annealing import anneal, polish

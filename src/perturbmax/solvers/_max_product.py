@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from perturbmax.model._errors import InfeasibleError
+from perturbmax._core import InfeasibleError, Limits
 from perturbmax.model._factor_graph import factor_graph
-from perturbmax.model._limits import Limits
 from perturbmax.model._model import Model
 from perturbmax.model._reduction import ReducedModel
 from perturbmax.solvers._one_at_a_time import Found, OneAtATime, score_of

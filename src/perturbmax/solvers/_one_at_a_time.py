@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perturbmax._batches import checkpoint
-from perturbmax.model._checks import Floats, Integers
-from perturbmax.model._limits import Limits
+from perturbmax._core import Floats, Integers, Limits, checkpoint
 from perturbmax.model._model import Model
 from perturbmax.model._reduction import ReducedModel, reduce_model
 from perturbmax.solvers._protocol import Solutions

@@ -6,8 +6,7 @@ from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
-from perturbmax.model._checks import Floats, Integers, as_floats, as_integers, check_shape, label_dtype
-from perturbmax.model._errors import InvalidInputError
+from perturbmax._core import Floats, Integers, InvalidInputError, as_floats, as_integers, check_shape, label_dtype
 from perturbmax.model._model import Model
 
 

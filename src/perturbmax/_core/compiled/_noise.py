@@ -5,15 +5,13 @@ inverse distribution function. So any thread, and any solver, can draw any part 
 Uniforms have 52 bits, which gives logistic tails out to 36.7, as NumPy's have.
 """
 
-from typing import Any
-
 import numpy as np
 
-from perturbmax._kernels.jit import inline, kernel, phase
-from perturbmax._kernels.simd import Lanes, Pointer, lane_numbers, multiply_add, pointer, reinterpret, store
-from perturbmax._kernels.vector_math import MANTISSA_BITS, log_ratio
-
-LANES = 16
+from perturbmax._core._arrays import Floats
+from perturbmax._core._buffers import LANES
+from perturbmax._core.compiled._jit import inline, kernel, phase
+from perturbmax._core.compiled._simd import Lanes, Pointer, lane_numbers, multiply_add, pointer, reinterpret, store
+from perturbmax._core.compiled._vector_math import MANTISSA_BITS, log_ratio
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _MIX_FIRST = np.uint64(0xBF58476D1CE4E5B9)
@@ -23,13 +21,14 @@ _JUST_BELOW_ONE = 1.0 - 2.0**-53
 
 
 @inline
-def positions(key: Any, first: int, stride: int) -> Lanes:
+def positions(key: np.uint64, first: int, stride: int) -> Lanes:
     """The generator's states for the draws first, first + stride, and so on."""
     return lane_numbers(LANES) * (np.uint64(stride) * _GOLDEN) + (key + np.uint64(first + 1) * _GOLDEN)
 
 
 @inline
 def skip(states: Lanes, draws: int) -> Lanes:
+    """The states that many draws later."""
     return states + np.uint64(draws) * _GOLDEN
 
 
@@ -44,6 +43,7 @@ def uniform(states: Lanes) -> Lanes:
 
 @inline
 def logistic(states: Lanes) -> Lanes:
+    """The difference of two Gumbel draws, in one."""
     draw = uniform(states)
     return log_ratio(draw, 1.0 - draw)
 
@@ -57,7 +57,7 @@ def gumbel(states: Lanes) -> Lanes:
 
 
 @phase
-def write_logistic(key: Any, first: int, target: Pointer, count: int) -> None:
+def write_logistic(key: np.uint64, first: int, target: Pointer, count: int) -> None:
     """Write the draws from number `first` on. `target` has room for `count` rounded up to LANES."""
     states = positions(key, first, 1)
     for start in range(0, count, LANES):
@@ -66,8 +66,8 @@ def write_logistic(key: Any, first: int, target: Pointer, count: int) -> None:
 
 
 @kernel
-def fill(key: Any, first: int, is_logistic: bool, out: Any) -> None:
-    """The length of `out` is a multiple of LANES."""
+def fill(key: np.uint64, first: int, is_logistic: bool, out: Floats) -> None:
+    """Write the draws from number `first` on. The length of `out` is a multiple of LANES."""
     if is_logistic:
         write_logistic(key, first, pointer(out), len(out))
         return

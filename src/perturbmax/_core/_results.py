@@ -3,18 +3,24 @@
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from perturbmax.model._checks import Integers
+from perturbmax._core._arrays import Integers
 
 Kind: TypeAlias = Literal["exact", "upper_bound", "lower_bound", "estimate", "approximation"]
-Distribution: TypeAlias = Literal["gibbs", "perturb-max"]
+Distribution: TypeAlias = Literal["gibbs", "gibbs-without-replacement", "perturb-max"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Estimate:
     """A number, or an array of them, with its Monte Carlo standard error.
 
-    `stderr` is 0 for exact values and inf after a single sample. It never covers the bias of an
-    approximation or the slack of a bound. A sampled bound holds in expectation.
+    Attributes:
+        value: a float for ln Z and entropy, and an array for marginals.
+        stderr: of the same shape. It is 0 for exact values and inf after a single sample. It never covers
+            the bias of an approximation or the slack of a bound.
+        kind: what the value is. A sampled bound holds in expectation.
+        method: the name of the method that gave it.
+        distribution: the law that it describes.
+        samples: how many samples, particles or draws lie behind it.
     """
 
     value: Any
@@ -29,8 +35,10 @@ class Estimate:
 class PartitionBound(Estimate):
     """The mean perturbed maximum V, whose expectation is at least ln Z, with two finite-sample statements.
 
-    Each holds with probability `confidence`: `interval` contains the expectation of V, and ln Z is at
-    most `certificate`.
+    Attributes:
+        confidence: the probability with which each of the two holds.
+        interval: contains the expectation of V.
+        certificate: ln Z is at most this.
     """
 
     confidence: float
@@ -40,9 +48,14 @@ class PartitionBound(Estimate):
 
 @dataclass(frozen=True, kw_only=True)
 class MapResult:
-    """The best labels found. No labels score above `upper_bound`, which is `gap` higher.
+    """The best labels found.
 
-    `optimal` is true only when proved. Otherwise the score is a lower bound on the best one.
+    Attributes:
+        labels, score: a labelling of the model's shape, and its score.
+        upper_bound, gap: no labelling scores above this bound, which lies `gap` above the score.
+        optimal: true only when proved.
+        kind: "exact" if so. Otherwise the score is a "lower_bound" on the best one.
+        method: the solver's name.
     """
 
     labels: Integers
@@ -57,7 +70,14 @@ class MapResult:
 
 @dataclass(frozen=True, kw_only=True)
 class Samples:
-    """Labels of shape (size, *model.shape), and the distribution that they follow."""
+    """Labellings, and the law that they follow.
+
+    Attributes:
+        labels: shape (size, *model.shape).
+        kind: "exact" if they follow `distribution` exactly.
+        method: the name of the method that drew them.
+        distribution: with "gibbs-without-replacement" they are all different, so not independent.
+    """
 
     labels: Integers
     kind: Kind

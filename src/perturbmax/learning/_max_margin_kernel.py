@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from perturbmax._kernels.jit import inline, kernel
-from perturbmax._kernels.linear_scores import WIDTH, Rows, Weights, add_row, unary_score
-from perturbmax._kernels.simd import convert, load, multiply_add, pointer, splat, sum_lanes
+from perturbmax._core.compiled import convert, inline, kernel, load, multiply_add, pointer, splat, sum_lanes
+from perturbmax.learning._linear_scores_kernel import WIDTH, Rows, Weights, add_row, unary_score
 
 
 @inline

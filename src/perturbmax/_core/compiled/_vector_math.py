@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from perturbmax._kernels.jit import inline
-from perturbmax._kernels.simd import Lanes, multiply_add, reinterpret, select
+from perturbmax._core.compiled._jit import inline
+from perturbmax._core.compiled._simd import Lanes, multiply_add, reinterpret, select
 
 MANTISSA_BITS = 52
 _ROUNDER = 1.5 * 2.0**MANTISSA_BITS  # adding it leaves a number's nearest integer in the lowest bits
@@ -45,7 +45,8 @@ def log_ratio(top: Lanes, bottom: Lanes) -> Lanes:
     even = multiply_add(fourth, _EVEN_TERMS[0], _EVEN_TERMS[1])
     odd = multiply_add(fourth, _ODD_TERMS[0], _ODD_TERMS[1])
     for term in range(2, len(_EVEN_TERMS)):
-        even, odd = multiply_add(even, fourth, _EVEN_TERMS[term]), multiply_add(odd, fourth, _ODD_TERMS[term])
+        even = multiply_add(even, fourth, _EVEN_TERMS[term])
+        odd = multiply_add(odd, fourth, _ODD_TERMS[term])
     series = multiply_add(odd, square, even)
     return multiply_add(series, ratio, exponent * _LN2)
 

@@ -4,9 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perturbmax._kernels.jit import inline, kernel
-from perturbmax._kernels.linear_scores import Rows, Weights, add_row, prefetch_row, unary_score
-from perturbmax._kernels.simd import Pointer, advance, pointer
+from perturbmax._core.compiled import Pointer, advance, inline, kernel, pointer
+from perturbmax.learning._linear_scores_kernel import Rows, Weights, add_row, prefetch_row, unary_score
 
 
 class Problem(NamedTuple):

@@ -5,8 +5,7 @@ Row u of the weights is `sums[u] - totals[u] * centre`, and its intercept is `to
 
 from typing import Any, NamedTuple
 
-from perturbmax._kernels.jit import inline
-from perturbmax._kernels.simd import advance, load, multiply_add, pointer, prefetch, splat, store, sum_lanes
+from perturbmax._core.compiled import advance, inline, load, multiply_add, pointer, prefetch, splat, store, sum_lanes
 
 _VALUES_IN_A_CACHE_LINE = 8
 WIDTH = 16  # dense rows are padded to a multiple of this

@@ -3,6 +3,9 @@
 LLVM will not vectorise our short, indirectly addressed loops by itself. A `Vector` is an LLVM vector,
 so arithmetic on it is SIMD by construction, and LLVM splits it to fit whatever processor runs it.
 Operators work between vectors of one type, or between a vector and a number. Integers are unsigned.
+
+Each intrinsic is called twice over: with Numba's types, to give its signature, and then, as the function
+`lower`, with LLVM's values, to emit its code. Neither has a Python type, hence `Any` throughout.
 """
 
 import operator
@@ -100,7 +103,12 @@ def pointer(_: Any, array: Any) -> Any:
 
 @intrinsic
 def advance(_: Any, start: Any, count: Any) -> Any:
-    return start(start, types.intp), lambda context, builder, signature, values: builder.gep(values[0], values[1:])
+    """The pointer `count` elements further on."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.gep(values[0], values[1:])
+
+    return start(start, types.intp), lower
 
 
 def _address(context: Any, builder: Any, start: Any, index: Any, vector: Vector) -> Any:
@@ -109,6 +117,7 @@ def _address(context: Any, builder: Any, start: Any, index: Any, vector: Vector)
 
 @intrinsic(prefer_literal=True)
 def load(_: Any, start: Any, index: Any, lanes: Any) -> Any:
+    """A vector of the values from `start[index]` on."""
     vector = Vector(start.dtype, lanes.literal_value)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -118,7 +127,25 @@ def load(_: Any, start: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def load_where(_: Any, start: Any, index: Any, mask: Any) -> Any:
+    """Like `load`, but lanes where the mask is false are zero, and their memory is not touched."""
+    vector = Vector(start.dtype, mask.lanes)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = context.get_value_type(vector)
+        address = _address(context, builder, values[0], values[1], vector)
+        arguments = [address, ir.IntType(32)(1), values[2], ir.Constant(kind, None)]
+        function_type = ir.FunctionType(kind, [argument.type for argument in arguments])
+        name = f"llvm.masked.load.v{vector.lanes}f{vector.element.bitwidth}.p0"
+        return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), arguments)
+
+    return vector(start, types.intp, mask), lower
+
+
+@intrinsic
 def store(_: Any, start: Any, index: Any, vector: Any) -> Any:
+    """Write a vector from `start[index]` on."""
+
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         builder.store(values[2], _address(context, builder, values[0], values[1], vector), align=1)
         return context.get_dummy_value()
@@ -128,19 +155,31 @@ def store(_: Any, start: Any, index: Any, vector: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def splat(_: Any, value: Any, lanes: Any) -> Any:
+    """One value in every lane."""
     element = types.unliteral(value)
     vector = Vector(element, lanes.literal_value)
-    return vector(element, lanes), lambda c, builder, _, values: _as_vector(c, builder, values[0], element, vector)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _as_vector(context, builder, values[0], element, vector)
+
+    return vector(element, lanes), lower
 
 
 @intrinsic(prefer_literal=True)
 def lane_numbers(_: Any, lanes: Any) -> Any:
+    """0, 1, 2 and so on."""
     vector = Vector(types.uint64, lanes.literal_value)
-    return vector(lanes), lambda context, *_: ir.Constant(context.get_value_type(vector), list(range(vector.lanes)))
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return ir.Constant(context.get_value_type(vector), list(range(vector.lanes)))
+
+    return vector(lanes), lower
 
 
 @intrinsic
 def select(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
+    """`chosen` in the lanes where the mask is true, and `other` elsewhere."""
+
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.select(values[0], *_operands(context, builder, signature.args[1:], values[1:]))
 
@@ -150,6 +189,7 @@ def select(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
 
 @intrinsic
 def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
+    """left * right + addend, fused where the processor can."""
     result: Any = _common_type(left, right, addend)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -165,7 +205,11 @@ def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
 def reinterpret(_: Any, vector: Any, element: Any) -> Any:
     """The same bits as another type of the same width."""
     result = Vector(element.instance_type, vector.lanes)
-    return result(vector, element), lambda c, builder, _, values: builder.bitcast(values[0], c.get_value_type(result))
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.bitcast(values[0], context.get_value_type(result))
+
+    return result(vector, element), lower
 
 
 @intrinsic
@@ -176,8 +220,12 @@ def convert(_: Any, vector: Any, element: Any) -> Any:
     wider = source == types.boolean or result.element.bitwidth > source.bitwidth
     if from_float and to_float:
         name = "fpext" if wider else "fptrunc"
+    elif from_float:
+        name = "fptosi"
+    elif to_float:
+        name = "sitofp"
     else:
-        name = "fptosi" if from_float else "sitofp" if to_float else "zext" if wider else "trunc"
+        name = "zext" if wider else "trunc"
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return getattr(builder, name)(values[0], context.get_value_type(result))
@@ -200,14 +248,23 @@ def alternate(_: Any, vector: Any, first: Any) -> Any:
     """Every second lane, from lane `first` (0 or 1)."""
     picks = _indices(range(first.literal_value, vector.lanes, 2))
     result = Vector(vector.element, vector.lanes // 2)
-    return result(vector, first), lambda _, builder, __, values: builder.shuffle_vector(values[0], values[0], picks)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.shuffle_vector(values[0], values[0], picks)
+
+    return result(vector, first), lower
 
 
 @intrinsic
 def interleave(_: Any, even: Any, odd: Any) -> Any:
+    """The inverse of `alternate`."""
     picks = _indices(lane // 2 + lane % 2 * even.lanes for lane in range(2 * even.lanes))
     result = Vector(even.element, 2 * even.lanes)
-    return result(even, odd), lambda _, builder, __, values: builder.shuffle_vector(*values, picks)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.shuffle_vector(*values, picks)
+
+    return result(even, odd), lower
 
 
 @intrinsic
@@ -226,7 +283,11 @@ def clamp(_: Any, value: Any, limit: Any) -> Any:
 @intrinsic
 def lowest_bit(_: Any, word: Any) -> Any:
     """The position of the lowest set bit of a non-zero integer."""
-    return word(word), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(1))
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(1))
+
+    return word(word), lower
 
 
 @intrinsic(prefer_literal=True)
@@ -244,6 +305,7 @@ def load_two(_: Any, start: Any, index: Any, gap: Any, lanes: Any) -> Any:
 
 @intrinsic
 def store_two(_: Any, start: Any, index: Any, gap: Any, vector: Any) -> Any:
+    """The inverse of `load_two`."""
     half = Vector(vector.element, vector.lanes // 2)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -257,6 +319,8 @@ def store_two(_: Any, start: Any, index: Any, gap: Any, vector: Any) -> Any:
 
 @intrinsic
 def prefetch(_: Any, start: Any, index: Any) -> Any:
+    """Start bringing `start[index]` into the cache."""
+
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         byte, word = ir.IntType(8).as_pointer(), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [byte, word, word, word])
@@ -272,6 +336,7 @@ def prefetch(_: Any, start: Any, index: Any) -> Any:
 
 @intrinsic
 def gather(_: Any, start: Any, indices: Any) -> Any:
+    """`start[index]` for each lane's own index."""
     result = Vector(start.dtype, indices.lanes)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from perturbmax._kernels.jit import kernel
-from perturbmax._kernels.simd import pointer
+from perturbmax._core.compiled import kernel, pointer
 
 
 @kernel

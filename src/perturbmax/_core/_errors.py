@@ -1,5 +1,8 @@
 """Every error that the package raises on purpose. The command line prints each as one line."""
 
+import sys
+import warnings
+
 
 class PerturbMaxError(ValueError):
     """Base of the package's errors."""
@@ -21,7 +24,11 @@ class UnsupportedModelError(PerturbMaxError):
 
 
 class TooLargeError(UnsupportedModelError):
-    """The work would pass a limit. Raised before the memory is allocated."""
+    """The work would pass a limit. It is raised before the memory is allocated."""
+
+
+class TimeLimitError(TooLargeError):
+    """The time limit passed, or would have, before there was any answer."""
 
 
 class NotSubmodularError(UnsupportedModelError):
@@ -32,12 +39,30 @@ class NotFoundError(UnsupportedModelError):
     """A search found no feasible assignment, and did not prove that there is none."""
 
 
+class MissingPackageError(PerturbMaxError, ImportError):
+    """An optional package is needed, and is not installed."""
+
+
 class AccuracyWarning(UserWarning):
     """A result may be worse than its kind or its standard error suggests."""
 
 
 class FallbackWarning(UserWarning):
     """The method "auto" could not give an exact answer, and says what it did instead."""
+
+
+class UnusedOptionWarning(UserWarning):
+    """An option was given that the chosen method does not use."""
+
+
+def warn(message: str, category: type[Warning]) -> None:
+    """Issue a warning that points at the user's own line, however deep in the package it arises."""
+    level = 1
+    frame = sys._getframe()
+    while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("perturbmax."):
+        frame = frame.f_back
+        level += 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 def describe(error: BaseException) -> str:

@@ -8,22 +8,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from perturbmax.model._errors import InvalidInputError
+from perturbmax._core._arrays import Floats, Integers, first_index, frozen
+from perturbmax._core._errors import InvalidInputError
 
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[Any]
 RandomSource: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
 
 # Sums over any model that fits in memory then stay finite.
 LARGEST_SCORE = 1e290
 
 
-def frozen(array: NDArray[Any]) -> NDArray[Any]:
-    array.flags.writeable = False
-    return array
-
-
 def as_floats(values: ArrayLike, name: str) -> Floats:
+    """An array of doubles. `name` says in an error which argument it was, here and below."""
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "biufO":
@@ -31,10 +26,6 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
         return array.astype(np.float64, copy=False)
     except (TypeError, ValueError):
         raise InvalidInputError(f"{name} must be a rectangular array of real numbers") from None
-
-
-def first_index(mask: NDArray[np.bool_]) -> tuple[int, ...]:
-    return tuple(int(axis) for axis in np.unravel_index(np.argmax(mask), mask.shape))
 
 
 def find_bad_score(scores: Floats) -> tuple[int, ...] | None:
@@ -46,6 +37,7 @@ def find_bad_score(scores: Floats) -> tuple[int, ...] | None:
 
 
 def bad_score_error(place: str, score: float) -> InvalidInputError:
+    """The error for what `find_bad_score` found at `place`."""
     shown = "NaN" if math.isnan(score) else f"{score:g}"
     return InvalidInputError(
         f"{place} is {shown}; a score is a number within +-{LARGEST_SCORE:g}, or -inf to forbid a state"
@@ -53,6 +45,7 @@ def bad_score_error(place: str, score: float) -> InvalidInputError:
 
 
 def checked_scores(values: ArrayLike, name: str) -> Floats:
+    """Doubles that are all usable as scores. It may be the caller's own array."""
     array = as_floats(values, name)
     if (index := find_bad_score(array)) is not None:
         raise bad_score_error(f"{name}{list(index)}", array[index])
@@ -65,6 +58,7 @@ def as_scores(values: ArrayLike, name: str) -> Floats:
 
 
 def as_integers(values: ArrayLike, name: str) -> Integers:
+    """An integer array. Booleans and whole floats will do."""
     try:
         array = np.asarray(values)
     except ValueError:
@@ -79,35 +73,43 @@ def as_integers(values: ArrayLike, name: str) -> Integers:
 
 
 def check_shape(array: NDArray[Any], expected: tuple[int, ...], name: str) -> None:
+    """Refuse an array of any other shape."""
     if array.shape != expected:
         raise InvalidInputError(f"{name} must have shape {expected}, not {array.shape}")
 
 
 def as_count(value: object, name: str, *, least: int = 1) -> int:
+    """A whole number of at least `least`."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise InvalidInputError(f"{name} must be a whole number of at least {least}, not {value!r}")
     return int(value)
 
 
 def as_positive(value: object, name: str, *, or_zero: bool = False) -> float:
-    if isinstance(value, numbers.Real) and (0 < float(value) < math.inf or (or_zero and value == 0)):
-        return float(value)
+    """A finite number above zero or, with `or_zero`, at zero."""
+    if isinstance(value, numbers.Real):
+        number = float(value)
+        if 0 < number < math.inf or (or_zero and number == 0):
+            return number
     wanted = "zero or a positive number" if or_zero else "a positive number"
     raise InvalidInputError(f"{name} must be {wanted}, not {value!r}")
 
 
 def as_probability(value: object, name: str) -> float:
+    """A number strictly between 0 and 1."""
     if isinstance(value, numbers.Real) and 0 < float(value) < 1:
         return float(value)
     raise InvalidInputError(f"{name} must lie strictly between 0 and 1, not {value!r}")
 
 
 def check_choice(value: object, choices: Collection[str], name: str) -> None:
+    """Refuse all but one of some words."""
     if not isinstance(value, str) or value not in choices:
         raise InvalidInputError(f"{name} must be one of {', '.join(choices)}; not {value!r}")
 
 
 def as_generator(rng: RandomSource) -> "np.random.Generator":
+    """NumPy's generator for a seed, or the generator that was given."""
     try:
         return np.random.default_rng(rng)
     except (TypeError, ValueError):
@@ -117,9 +119,3 @@ def as_generator(rng: RandomSource) -> "np.random.Generator":
 def new_key(rng: RandomSource) -> int:
     """The name of a fresh stream of the kernels' noise."""
     return int(as_generator(rng).integers(2**64, dtype=np.uint64))
-
-
-def label_dtype(states: int) -> np.dtype[Any]:
-    """The smallest integer type for labels below `states`; signed if possible, so `2 * y - 1` works."""
-    candidates = (np.int8, np.uint8, np.int16, np.uint16, np.int32, np.int64)
-    return next(np.dtype(kind) for kind in candidates if states - 1 <= np.iinfo(kind).max)

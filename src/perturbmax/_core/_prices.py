@@ -1,0 +1,68 @@
+"""The cost model. Work is planned in modelled seconds, not measured ones, so a seed gives the same answer
+on a slow machine and a fast one.
+
+The prices are rough figures for one core. Some set batch sizes and particle counts, so changing one can
+change sampled results.
+"""
+
+
+class Price:
+    """Modelled seconds for one unit of work."""
+
+    # NumPy
+    ARRAY_CALL = 3e-5  # Python's part in one step of a loop over arrays
+    ARRAY_ENTRY = 12e-9  # drawing, copying and indexing with one value
+    REDUCED_VALUE = 3e-8  # reducing a model, for each label, slot or table entry that it stores
+
+    # Elimination
+    PLANNED_VARIABLE = 2e-4  # finding an order and a plan, all told
+    ELIMINATED_VARIABLE = 4e-5  # Python's part in one pass
+    SUMMED_ENTRY = 2e-9
+    TRANSFERRED_ENTRY = 1e-9
+    SWEPT_VARIABLE = 8e-6  # one breadth-first order
+    MIN_FILL_VARIABLE = 15e-6  # one min-fill order, which also pays for the next line
+    MIN_FILL_SQUARED_WIDTH = 0.3e-6
+    MAXIMISED_VARIABLE = 80e-6  # one solve on NumPy
+    MAXIMISED_ENTRY = 6e-9
+    BATCHED_VARIABLE = 3e-9  # one of many compiled solves
+    BATCHED_ENTRY = 0.2e-9
+
+    # Cuts
+    GRID_CUT_START = 4e-3  # a small part of loading Numba, which a program that cuts grids does only once
+    GRID_CUT = 0.2e-6
+    GRID_CUT_PIXEL = 15e-9
+    GRAPH_CUT = 8e-6
+    GRAPH_CUT_ELEMENT = 0.15e-6  # a node or an edge
+    EXPANSION_MOVE = 1e-3
+    EXPANSION_EDGE = 2e-6
+
+    # Other solvers
+    MAX_PRODUCT_START = 0.5  # loading Numba
+    MAX_PRODUCT = 1e-4
+    MAX_PRODUCT_ENTRY = 4e-8
+    LINEAR_PROGRAM = 1e-3
+    LINEAR_PROGRAM_NONZERO = 2e-6
+    UNKNOWN_SOLVE = 1e-4  # by a user's solver that states no figure
+    REBUILT_SOLVE = 1.0  # with a new model and a new solver for the one sample
+
+    # One particle's sweep and score
+    SWEEP_VARIABLE = 2.2e-9
+    SWEEP_LINK = 0.35e-9
+    SWEEP_STATE = 1.0e-9
+    SWEEP_LOOKUP = 0.55e-9
+
+
+class Budget:
+    """The seconds that a kind of work may take where no time limit says otherwise."""
+
+    BATCH = 0.01  # of samples: long enough to hide Python's overhead, and short enough for the cache
+    PIECE = 0.03  # between two looks at the clock
+    ORDER_SEARCH = 1.5
+    PLANNING_BESIDE_A_CUT = 5.0  # the count of solves to come is only a guess, so no saving justifies more
+    EXACT_ANSWER = 45.0  # "auto" prefers an estimate to a longer elimination
+    ANNEALING = 3.0  # shared among the solves
+    SHORTEST_ANNEALING = 2e-3
+    QUICK_SEARCH = 0.3
+    BRANCH_AND_CUT = 30.0  # measured, since HiGHS cannot be modelled
+    REJECTION = 120.0
+    SMC_LEVELS = (0.4, 3.5, 20.0)  # the effort grows until the standard error is small

@@ -1,0 +1,56 @@
+"""What long work says on standard error: a notice, or a bar that appears once a run has proved long."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+from types import TracebackType
+from typing import Any, Self
+
+from perturbmax._core._lazy import LazyModule
+
+_tqdm = LazyModule("tqdm")
+
+_QUIET_VARIABLE = "PERTURBMAX_QUIET"
+# In seconds: before a bar appears, and between its updates.
+_DELAY = 2.0
+_TERMINAL_INTERVAL = 0.2
+_LOG_FILE_INTERVAL = 10.0
+
+
+def _may_speak() -> bool:
+    return sys.stderr is not None and not os.environ.get(_QUIET_VARIABLE)
+
+
+def announce(text: str) -> None:
+    """Say why the user is waiting."""
+    if _may_speak():
+        with suppress(OSError):  # a full or closed log is no reason to stop
+            print(f"perturbmax: {text}", file=sys.stderr, flush=True)
+
+
+class Progress:
+    """A context in which `advance` counts towards `total`, in some `unit`, under a `description`."""
+
+    def __init__(self, total: float, description: str, *, unit: str = "sample") -> None:
+        self._options = {"total": total, "desc": description, "unit": unit, "unit_scale": total >= 1e5}
+        self._done = 0.0
+        self._due = time.monotonic() + _DELAY
+        self._bar: Any = None
+
+    def advance(self, amount: float = 1) -> None:
+        self._done += amount
+        if self._bar is not None:
+            self._bar.update(amount)
+        elif time.monotonic() > self._due and _may_speak():
+            interval = _TERMINAL_INTERVAL if sys.stderr.isatty() else _LOG_FILE_INTERVAL
+            self._bar = _tqdm.tqdm(initial=round(self._done), leave=False, mininterval=interval, **self._options)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if self._bar is not None:
+            self._bar.close()
