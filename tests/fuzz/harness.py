@@ -14,7 +14,7 @@ import atheris
 
 with atheris.instrument_imports(include=["perturbmax"]):
     import perturbmax as pm
-    from perturbmax.io import _datasets, _evidence
+    from perturbmax.io import _evidence, tables
 
 SEEDS = {
     "uai": b"MARKOV\n3\n2 3 1 # c\n3\n1 0\n3 1 0 2\n0\n2\n1 2e-400\n6\n1 0 3 0x1p1 5D0 .5\n1 7",
@@ -26,11 +26,10 @@ SEEDS = {
 
 
 def read_table(path):
-    table = _datasets.read_data(path)
+    table = tables.read_data(path)
     labels = table.names[-1:]
-    return _datasets.feature_matrix(table, _datasets.describe_features(table, labels)), _datasets.label_cells(
-        table, labels
-    )
+    tables.feature_matrix(table, tables.describe_features(table, labels))
+    tables.label_cells(table, labels)
 
 
 READERS = {

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 import perturbmax as pm
-from perturbmax.io._datasets import describe_features, feature_matrix, label_cells, read_data
+from perturbmax.io.tables import describe_features, feature_matrix, label_cells, read_data
 
 CSV = "size,kind,tag\n1.5,big cat,1\n-2.25,dog,0\n0,big cat,0\n"
 HEAD = "% pets\n@RELATION pets\n@attribute size REAL\n@attribute 'kind' {'big cat', dog}\n@attribute tag {0,1}\n@data\n"

@@ -16,7 +16,7 @@ from werkzeug.exceptions import HTTPException
 from perturbmax._core import PerturbMaxError, describe
 from perturbmax.annotation._answers import Answers, as_coco, mask_layer
 from perturbmax.annotation._store import StrokeStore
-from perturbmax.io._files import atomic_writer, exclusive, refuse_to_overwrite
+from perturbmax.io import atomic_writer, exclusive, refuse_to_overwrite
 from perturbmax.segmentation._images import png_bytes, read_image
 
 MAX_REQUEST_BYTES = 2**20

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from perturbmax._core import InvalidInputError
-from perturbmax.io._files import read_versioned, write_text
+from perturbmax.io import read_versioned, write_text
 from perturbmax.segmentation import Strokes
 
 FORMAT, FORMAT_VERSION = "perturbmax-annotation", 1

@@ -8,7 +8,7 @@ from typing import Any
 from perturbmax._core import InvalidInputError
 from perturbmax.cli import _arguments
 from perturbmax.cli._output import note, print_json, print_number
-from perturbmax.io._files import refuse_to_overwrite
+from perturbmax.io import refuse_to_overwrite
 
 _LAST_PORT = 65535
 

@@ -12,9 +12,8 @@ import numpy as np
 from perturbmax._core import InvalidInputError
 from perturbmax.cli import _arguments
 from perturbmax.cli._output import note
-from perturbmax.io._data_table import defused
-from perturbmax.io._datasets import describe_features, feature_matrix, label_cells, read_data, select_columns
-from perturbmax.io._files import refuse_to_overwrite, write_text
+from perturbmax.io import refuse_to_overwrite, write_text
+from perturbmax.io.tables import defused, describe_features, feature_matrix, label_cells, read_data, select_columns
 
 _MOST_CLASSES = 256
 

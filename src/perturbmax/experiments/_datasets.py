@@ -6,7 +6,7 @@ import numpy as np
 
 from perturbmax._core import InvalidInputError
 from perturbmax.experiments._tasks import optional_package
-from perturbmax.io._datasets import describe_features, feature_matrix, label_cells, read_data, select_columns
+from perturbmax.io.tables import describe_features, feature_matrix, label_cells, read_data, select_columns
 
 _YEAST_TEST_ROWS = 917
 

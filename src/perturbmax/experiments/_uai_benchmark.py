@@ -14,8 +14,7 @@ import numpy as np
 
 import perturbmax as pm
 from perturbmax.experiments._tasks import Row, Seeds, Task, grid, row, setting, timed, timing_row
-from perturbmax.io._files import read_text
-from perturbmax.io._numbers import NumberFile
+from perturbmax.io import NumberFile, read_text
 from perturbmax.solvers import SOLVER_NAMES
 
 TIMED = True

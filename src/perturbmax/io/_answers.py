@@ -6,28 +6,46 @@ import numpy as np
 
 from perturbmax._core import Estimate, InvalidInputError, MapResult, check_choice, check_shape
 from perturbmax.io._files import PathLike, write_text
-from perturbmax.model._model import Model
+from perturbmax.model import Model
+
+_RESULT_TYPES = {"PR": Estimate, "MAR": Estimate, "MPE": MapResult}
+
+
+def write_answer(task: str, model: Model, result: Estimate | MapResult, path: PathLike) -> None:
+    """Write a result in the format of the UAI competitions.
+
+    Args:
+        task: "PR" for the result of `log_partition`, "MAR" for `marginals` or "MPE" for `maximize`.
+            A PR file holds log10 Z.
+        model: the model that the result is about.
+        result: what the verb returned.
+        path: a file there is replaced only once the new one is complete, and keeps its permissions.
+            A pipe or a device is written to.
+    """
+    write_text(path, format_answer(task, model, result))
 
 
 def format_answer(task: str, model: Model, result: Estimate | MapResult) -> str:
-    check_choice(task, ("PR", "MAR", "MPE"), "task")
-    if not isinstance(result, MapResult if task == "MPE" else Estimate):
+    """The text that `write_answer` writes."""
+    check_choice(task, _RESULT_TYPES, "task")
+    if not isinstance(result, _RESULT_TYPES[task]):
         raise InvalidInputError(f"a {type(result).__name__} does not answer the task {task}")
-    numbers: list[float] = [model.num_variables]
+    numbers: list[float]
     if isinstance(result, MapResult):
-        numbers += result.labels.ravel().tolist()
+        numbers = [model.num_variables, *result.labels.ravel().tolist()]
     elif task == "PR":
         check_shape(np.asarray(result.value), (), "the value of a PR answer")
         numbers = [float(result.value) / math.log(10)]
     else:
-        check_shape(np.asarray(result.value), (*model.shape, model.max_cardinality), "the value of a MAR answer")
-        for row, states in zip(
-            result.value.reshape(model.num_variables, -1), model.cardinalities.tolist(), strict=True
-        ):
-            numbers += [states, *row[:states].tolist()]
+        numbers = _marginal_numbers(model, result)
     return f"{task}\n{' '.join(map(repr, numbers))}\n"
 
 
-def write_answer(task: str, model: Model, result: Estimate | MapResult, path: PathLike) -> None:
-    """Write `log_partition`'s result as "PR" (which holds log10 Z), `marginals`' as "MAR" or `maximize`'s as "MPE"."""
-    write_text(path, format_answer(task, model, result))
+def _marginal_numbers(model: Model, result: Estimate) -> list[float]:
+    """The number of variables, and then each one's number of states and their probabilities."""
+    check_shape(np.asarray(result.value), (*model.shape, model.max_cardinality), "the value of a MAR answer")
+    rows = result.value.reshape(model.num_variables, -1)
+    numbers: list[float] = [model.num_variables]
+    for row, states in zip(rows, model.cardinalities.tolist(), strict=True):
+        numbers += [states, *row[:states].tolist()]
+    return numbers

@@ -1,30 +1,51 @@
-"""Models in the format of the UAI inference competitions."""
+"""Models in the format of the UAI inference competitions.
+
+A file lists the cardinalities, then each factor's scope, then each factor's table. Every list opens with its length.
+"""
 
 import gzip
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from perturbmax._core import Floats, Integers, InvalidInputError, TooLargeError, split_by_row
+from perturbmax._core import (
+    Floats,
+    Integers,
+    InvalidInputError,
+    TooLargeError,
+    first_index,
+    first_true,
+    split_by_row,
+    starts_of,
+)
 from perturbmax.io._evidence import read_evidence
-from perturbmax.io._files import PathLike, atomic_writer
+from perturbmax.io._files import PathLike, write_bytes
 from perturbmax.io._numbers import NumberFile
-from perturbmax.model import FactorGroup
-from perturbmax.model._model import Model, model_from_groups
+from perturbmax.model import FactorGroup, Model, model_from_groups
 
 MAX_ARITY = 50  # NumPy's einsum has 52 axis names
 MAX_VARIABLES = 20_000_000
 MAX_PADDED_STATES = 2**27  # variables times the largest cardinality: the size of the marginals
+_LARGEST_TABLE_SIZE = 1e300  # a larger declaration counts as this, which a float still holds
 _LARGEST_PLAIN_LOG = 700.0
 _LARGEST_WRITABLE_LOG = 1e17
 
 
+class _Scopes(NamedTuple):
+    """Of all the factors of one arity."""
+
+    positions: Integers  # (count,): each factor's place in the file's list
+    variables: Integers  # (count, arity)
+
+
 def read_uai(path: PathLike, evidence: PathLike | Mapping[int, int] | None = None) -> Model:
-    """Read a MARKOV or BAYES file, plain or gzipped. Its entries are weights; the model holds their logs.
+    """Read a model. The file's entries are weights, and the model holds their logs.
 
     Args:
+        path: a MARKOV or BAYES file, plain or gzipped.
         evidence: an evidence file, or a {variable: label} mapping. None is applied unless given.
 
     Raises:
@@ -34,20 +55,15 @@ def read_uai(path: PathLike, evidence: PathLike | Mapping[int, int] | None = Non
     cardinalities = _read_cardinalities(file)
     arity_at, tables_start = _locate_scopes(file, len(cardinalities) + 1)
     scopes = list(_read_scopes(file, arity_at, len(cardinalities)))
-    sizes = np.zeros(len(arity_at))
-    for positions, variables in scopes:
-        sizes[positions] = np.minimum(cardinalities[variables].prod(axis=1, dtype=np.longdouble), 1e300)
+    sizes = _table_sizes(scopes, cardinalities, len(arity_at))
     entries_at = _locate_tables(file, tables_start, sizes)
     logs = _read_logs(file, entries_at)
-    groups = []
-    for positions, variables in scopes:
-        for shape, rows in split_by_row(cardinalities[variables]):
-            tables = logs[entries_at[positions[rows], None] + np.arange(math.prod(shape))]
-            groups.append(FactorGroup(variables[rows], tables.reshape(-1, *shape), positions[rows]))
-    model = model_from_groups(cardinalities, groups)
+    model = model_from_groups(cardinalities, _factor_groups(scopes, cardinalities, logs, entries_at))
+    if evidence is None:
+        return model
     if isinstance(evidence, str | os.PathLike):
         evidence = read_evidence(evidence, model)
-    return model if evidence is None else model.condition(evidence)
+    return model.condition(evidence)
 
 
 def _read_cardinalities(file: NumberFile) -> Integers:
@@ -55,12 +71,14 @@ def _read_cardinalities(file: NumberFile) -> Integers:
     if count == 0:
         raise file.error(0, "the model has no variables")
     if count > MAX_VARIABLES:
-        raise TooLargeError(str(file.error(0, f"declares {count} variables; the limit is {MAX_VARIABLES}")))
+        cause = f"declares {count} variables; the limit is {MAX_VARIABLES}"
+        raise TooLargeError(str(file.error(0, cause)))
     file.require(count + 1, f"the cardinalities of all {count} variables")
     cardinalities = file.counts(np.arange(1, count + 1), "a cardinality")
-    smallest, largest = int(cardinalities.argmin()), int(cardinalities.argmax())
+    smallest = int(cardinalities.argmin())
     if cardinalities[smallest] == 0:
         raise file.error(1 + smallest, f"variable {smallest} has 0 states; it needs at least 1")
+    largest = int(cardinalities.argmax())
     if count * int(cardinalities[largest]) > MAX_PADDED_STATES:
         cause = f"{count} variables of up to {cardinalities[largest]} states pass the limit of 2^27 in all"
         raise TooLargeError(str(file.error(1 + largest, cause)))
@@ -68,90 +86,135 @@ def _read_cardinalities(file: NumberFile) -> Integers:
 
 
 def _locate_scopes(file: NumberFile, index: int) -> tuple[Integers, int]:
-    """Where each factor's arity stands, and where the tables begin."""
+    """Where each factor's arity stands, and where the tables begin. The number of factors is at `index`."""
     count = file.count(index, "the number of factors")
     index += 1
-    starts = []
-    values, end = file.values, len(file)
+    arity_at = []
+    values = file.values
+    end = len(file)
     for factor in range(count):
-        arity = values.item(index) if index < end else -1.0
+        # `file.count` is too slow to call for each factor, so it is left to explain a bad arity.
+        arity = values.item(index) if index < end else math.nan
         if not (0 <= arity <= MAX_ARITY and arity.is_integer()):
-            arity = file.count(index, f"the scope size of factor {factor}")
-            raise file.error(index, f"factor {factor} has {arity} variables; the limit is {MAX_ARITY}")
-        starts.append(index)
+            too_many = file.count(index, f"the scope size of factor {factor}")
+            raise file.error(index, f"factor {factor} has {too_many} variables; the limit is {MAX_ARITY}")
+        arity_at.append(index)
         index += 1 + int(arity)
     file.require(index, f"the end of the scope of factor {count - 1}")
-    return np.array(starts, np.int64), index
+    return np.array(arity_at, np.int64), index
 
 
-def _read_scopes(file: NumberFile, arity_at: Integers, count: int) -> Iterator[tuple[Integers, Integers]]:
-    """For each arity, its factors' positions and their variables."""
-    for (arity,), positions in split_by_row(file.values[arity_at, None].astype(np.int64)):
+def _read_scopes(file: NumberFile, arity_at: Integers, variable_count: int) -> Iterator[_Scopes]:
+    arities = file.values[arity_at].astype(np.int64)
+    for (arity,), positions in split_by_row(arities[:, None]):
         indices = arity_at[positions, None] + 1 + np.arange(arity)
         variables = file.counts(indices, "a variable's number")
-        for row, axis in np.argwhere(variables >= count)[:1]:
-            raise file.error(
-                indices[row, axis],
-                f"factor {positions[row]} names variable {variables[row, axis]}; "
-                f"there are only {count}, numbered from 0",
-            )
-        yield positions, variables
+        unknown = variables >= variable_count
+        if unknown.any():
+            row, axis = first_index(unknown)
+            cause = f"factor {positions[row]} names variable {variables[row, axis]}"
+            raise file.error(indices[row, axis], f"{cause}; there are only {variable_count}, numbered from 0")
+        yield _Scopes(positions, variables)
+
+
+def _table_sizes(scopes: list[_Scopes], cardinalities: Integers, factor_count: int) -> Floats:
+    """As floats, since a declared size can pass any integer type."""
+    sizes = np.zeros(factor_count)
+    for positions, variables in scopes:
+        products = cardinalities[variables].prod(axis=1, dtype=np.longdouble)
+        sizes[positions] = np.minimum(products, _LARGEST_TABLE_SIZE)
+    return sizes
 
 
 def _locate_tables(file: NumberFile, start: int, sizes: Floats) -> Integers:
     """Where each table's entries begin. Sizes are checked against the file before anything is allocated."""
-    bounds = start + np.concatenate([[0], np.cumsum(np.minimum(sizes, len(file)).astype(np.int64) + 1)])
-    size_at = bounds[:-1][bounds[:-1] < len(file)]
-    for factor in np.flatnonzero(file.values[size_at] != sizes[: len(size_at)])[:1]:
-        earlier = f" (or the table of factor {factor - 1} has too few or too many entries)" if factor else ""
-        raise file.error(
-            size_at[factor],
-            f"factor {factor} needs {sizes[factor]:.15g} entries, "
-            f"but its table size is {file.spelling(size_at[factor])}{earlier}",
-        )
-    for factor in np.flatnonzero(bounds[1:] > len(file))[:1]:
-        found = max(0, len(file) - bounds[factor] - 1)
-        raise file.error(
-            len(file), f"the file is truncated: factor {factor} needs {sizes[factor]:.15g} entries, has {found}"
-        )
-    if bounds[-1] < len(file):
-        raise file.error(
-            bounds[-1], f"{file.spelling(bounds[-1])} follows the last of the {len(sizes)} declared tables"
-        )
+    end = len(file)
+    lengths = np.minimum(sizes, end).astype(np.int64) + 1  # a table is its size, and then its entries
+    bounds = start + starts_of(lengths)
+    size_at = bounds[:-1]
+    size_at = size_at[size_at < end]
+
+    has_wrong_size = file.values[size_at] != sizes[: len(size_at)]
+    if has_wrong_size.any():
+        factor = first_true(has_wrong_size)
+        declared = file.spelling(size_at[factor])
+        cause = f"factor {factor} needs {sizes[factor]:.15g} entries, but its table size is {declared}"
+        if factor > 0:
+            cause += f" (or the table of factor {factor - 1} has too few or too many entries)"
+        raise file.error(size_at[factor], cause)
+
+    is_cut_short = bounds[1:] > end
+    if is_cut_short.any():
+        factor = first_true(is_cut_short)
+        found = max(0, end - bounds[factor] - 1)
+        raise file.error(end, f"the file is truncated: factor {factor} needs {sizes[factor]:.15g} entries, has {found}")
+
+    after_last = bounds[-1]
+    if after_last < end:
+        cause = f"{file.spelling(after_last)} follows the last of the {len(sizes)} declared tables"
+        raise file.error(after_last, cause)
     return size_at + 1
 
 
 def _read_logs(file: NumberFile, entries_at: Integers) -> Floats:
+    """Of every number in the file. All but the tables' entries are known to be counts."""
     logs = file.logs()
-    for index in np.flatnonzero(~(logs < np.inf))[:1]:
-        factor = np.searchsorted(entries_at, index, side="right") - 1
-        value, spelling = file.values[index], file.spelling(index)
-        if value < 0:
-            cause = f"a negative entry, {spelling}; entries are weights, so does this file hold their logs?"
-        else:
-            cause = "a NaN entry" if math.isnan(value) else f"an infinite entry, {spelling}"
-        raise file.error(index, f"factor {factor} has {cause}")
-    return logs
+    is_score = logs < np.inf  # false for NaN too
+    if is_score.all():
+        return logs
+    index = first_true(~is_score)
+    factor = np.searchsorted(entries_at, index, side="right") - 1
+    value = file.values[index]
+    if value < 0:
+        cause = f"a negative entry, {file.spelling(index)}; entries are weights, so does this file hold their logs?"
+    elif math.isnan(value):
+        cause = "a NaN entry"
+    else:
+        cause = f"an infinite entry, {file.spelling(index)}"
+    raise file.error(index, f"factor {factor} has {cause}")
+
+
+def _factor_groups(
+    scopes: list[_Scopes], cardinalities: Integers, logs: Floats, entries_at: Integers
+) -> list[FactorGroup]:
+    """One group for each shape of table."""
+    groups = []
+    for positions, variables in scopes:
+        for shape, rows in split_by_row(cardinalities[variables]):
+            entries = entries_at[positions[rows], None] + np.arange(math.prod(shape))
+            tables = logs[entries].reshape(-1, *shape)
+            groups.append(FactorGroup(variables[rows], tables, positions[rows]))
+    return groups
 
 
 def write_uai(model: Model, path: PathLike) -> None:
-    """Write a MARKOV file atomically, gzipped if `path` ends in .gz.
+    """Write a MARKOV file. Reading it back gives the same factors in the same order, to rounding.
 
-    Reading it back gives the same factors in the same order, to rounding. Weights beyond float range
-    are written with their true exponent. Evidence is written as factors, and a grid as a flat model.
+    Weights beyond float range are written with their true exponent.
+
+    Args:
+        model: any model. Evidence is written as factors, and a grid as a flat model.
+        path: gzipped if it ends in .gz. A file there is replaced only once the new one is complete, and
+            keeps its permissions. A pipe or a device is written to.
     """
     factors = model.factors
-    lines = ["MARKOV", str(model.num_variables), " ".join(map(str, model.cardinalities.tolist()))]
-    lines.append(str(len(factors)))
-    lines.extend(" ".join(map(str, (len(scope), *scope))) for scope, _ in factors)
+    lines = ["MARKOV", str(model.num_variables), _spaced(model.cardinalities.tolist()), str(len(factors))]
+    for scope, _ in factors:
+        lines.append(_spaced([len(scope), *scope]))
     for number, (_, table) in enumerate(factors):
         try:
-            lines.append(f"\n{table.size}\n{' '.join(map(_spell_weight, table.ravel().tolist()))}")
+            weights = " ".join(map(_spell_weight, table.ravel().tolist()))
         except OverflowError as error:
             raise InvalidInputError(f"{path}: factor {number} {error}") from None
-    data = ("\n".join(lines) + "\n").encode()
-    with atomic_writer(path) as file:
-        file.write(gzip.compress(data, mtime=0) if os.fspath(path).lower().endswith(".gz") else data)
+        lines.append(f"\n{table.size}\n{weights}")
+    content = ("\n".join(lines) + "\n").encode()
+    if os.fspath(path).lower().endswith(".gz"):
+        content = gzip.compress(content, mtime=0)
+    write_bytes(path, content)
+
+
+def _spaced(numbers: Iterable[int]) -> str:
+    return " ".join(map(str, numbers))
 
 
 def _spell_weight(score: float) -> str:

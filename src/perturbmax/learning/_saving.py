@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from perturbmax._core import InvalidInputError, as_floats, check_shape
-from perturbmax.io._files import PathLike, read_versioned, write_text
+from perturbmax.io import PathLike, read_versioned, write_text
 from perturbmax.learning._classifier import PairwiseClassifier
 from perturbmax.learning._graphs import padded_model
 from perturbmax.learning._max_margin import MaxMarginClassifier

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from perturbmax._core import PerturbMaxError, describe
-from perturbmax.io._files import write_text
+from perturbmax.io import write_text
 from perturbmax.pipeline import _steps
 from perturbmax.pipeline._liveness import clear_stale_lock
 

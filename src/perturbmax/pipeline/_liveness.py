@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from perturbmax._core import InvalidInputError
-from perturbmax.io._files import exclusive
+from perturbmax.io import exclusive
 
 _MARKER = Path(".snakemake/alive")
 

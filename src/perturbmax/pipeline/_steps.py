@@ -7,7 +7,7 @@ from pathlib import Path
 
 from perturbmax._core import InvalidInputError, Progress
 from perturbmax.experiments._tasks import Row
-from perturbmax.io._files import read_text, write_text
+from perturbmax.io import read_text, write_text
 from perturbmax.pipeline._config import Settings, experiment_config, experiment_module
 
 # pandas and matplotlib are imported only by the steps that use them, because each job is a new process.

@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from perturbmax._core import InvalidInputError
-from perturbmax.io._data_table import defused
-from perturbmax.io._files import atomic_writer, read_text, read_versioned
+from perturbmax.io import atomic_writer, read_text, read_versioned
+from perturbmax.io.tables import defused
 
 FORMAT, FORMAT_VERSION = "perturbmax-table", 1
 _LAST_COLUMNS = ["quantity", "kind", "value", "stderr"]

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from perturbmax._core import InvalidInputError, TooLargeError
-from perturbmax.io._files import PathLike
+from perturbmax.io import PathLike
 
 MAX_PIXELS = 110_000_000
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import ndimage, special
 
 from perturbmax._core import Progress, RandomSource, as_count, as_generator, check_shape
-from perturbmax.io._files import PathLike, atomic_writer
+from perturbmax.io import PathLike, atomic_writer
 from perturbmax.model import Estimate, GridModel, InvalidInputError
 from perturbmax.perturb import PerturbMax, entropy_bound
 from perturbmax.segmentation._images import png_bytes, read_image, resized

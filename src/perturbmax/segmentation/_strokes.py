@@ -8,7 +8,7 @@ import numpy as np
 from PIL import ImageColor
 
 from perturbmax._core import InvalidInputError
-from perturbmax.io._files import PathLike
+from perturbmax.io import PathLike
 from perturbmax.segmentation._images import as_rgba, open_upright, over_white
 
 _FAINTEST = 45  # how much redder or bluer than grey a stroke must be

@@ -1,0 +1,12 @@
+"""Tables of data in CSV and ARFF files. For our other packages only; `import perturbmax` does not load it."""
+
+from perturbmax.io.tables._cells import defused as defused
+from perturbmax.io.tables._data_table import DataTable as DataTable
+from perturbmax.io.tables._datasets import (
+    Columns as Columns,
+    describe_features as describe_features,
+    feature_matrix as feature_matrix,
+    label_cells as label_cells,
+    read_data as read_data,
+    select_columns as select_columns,
+)
