@@ -1,35 +1,45 @@
-"""What the page shows and exports for some strokes."""
+"""What the page shows for some strokes."""
 
 import base64
 import io
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage
 
-from perturbmax._core import InvalidInputError
-from perturbmax.annotation._store import painted
-from perturbmax.segmentation import Strokes
-from perturbmax.segmentation._images import fitted_shape, resized
-from perturbmax.segmentation._segment import Segmenter
-from perturbmax.segmentation._suggestions import most_uncertain
+from perturbmax._core import Bools, Bytes, InvalidInputError
+from perturbmax.annotation._store import Stroke, painted
+from perturbmax.segmentation import (
+    Segmentation,
+    Segmenter,
+    Strokes,
+    fitted_shape,
+    inner_boundary,
+    most_uncertain,
+    resized,
+    resized_image,
+)
 
 PREVIEW_PIXELS = 400_000
 _SHOWN_PIXELS = 16_000_000
-_SAMPLES, _SHOWN_SAMPLES = 12, 4
+_SAMPLES = 12
+_SHOWN_SAMPLES = 4
 _WINDOWS_ACROSS = 12
+
+_SHADE_COLOUR = (0, 0, 20)
+_SHADE_OPACITY = np.uint8(165)
+_UNCERTAINTY_COLOUR = (255, 150, 0)
+_BOUNDARY_COLOUR = (0, 255, 255)
 
 
 class Answers:
-    """A large photograph is answered first from a reduced copy."""
+    """For one photograph, as `read_image` gives it. A large one is answered first from a reduced copy."""
 
-    def __init__(self, image: Any) -> None:
+    def __init__(self, image: Bytes) -> None:
         self.image = image
-        self._preview = Segmenter(resized(image, fitted_shape(image.shape, PREVIEW_PIXELS)))
+        self._preview = Segmenter(resized_image(image, fitted_shape(image.shape, PREVIEW_PIXELS)))
         self._scale = self._preview.image.shape[1] / image.shape[1]
-        self._last_mask: tuple[Any, Any] = (None, None)
+        self._last_answer: tuple[list[Stroke], Bools] | None = None
 
     @cached_property
     def _full(self) -> Segmenter:
@@ -38,82 +48,71 @@ class Answers:
     @cached_property
     def photograph(self) -> bytes:
         """As the model sees it: upright, and in a format that every browser reads."""
+        shown = resized_image(self.image, fitted_shape(self.image.shape, _SHOWN_PIXELS))
         buffer = io.BytesIO()
-        Image.fromarray(resized(self.image, fitted_shape(self.image.shape, _SHOWN_PIXELS))).save(
-            buffer, "JPEG", quality=92
-        )
+        Image.fromarray(shown).save(buffer, "JPEG", quality=92)
         return buffer.getvalue()
 
     def warm_up(self) -> None:
         """Load the compiled code before the first stroke needs it."""
-        corners = np.zeros((2, *self._preview.image.shape[:2]), bool)
-        corners[0, 0, 0], corners[1, -1, -1] = True, corners[0].size > 1
-        self._preview.run(Strokes(*corners), 1, np.random.default_rng(0), quick=True)
+        foreground = np.zeros(self._preview.image.shape[:2], bool)
+        foreground[0, 0] = True
+        background = np.zeros_like(foreground)
+        if background.size > 1:
+            background[-1, -1] = True
+        self._preview.run(Strokes(foreground, background), 1, np.random.default_rng(0), quick=True)
 
-    def layers(self, strokes: list[dict[str, Any]]) -> dict[str, Any] | None:
-        """None until both classes have a stroke."""
+    def layers(self, strokes: list[Stroke]) -> dict[str, object] | None:
+        """Images to lay over the photograph, and where to paint next. None until both classes have a stroke."""
         marks = painted(strokes, self._preview.image.shape, self._scale)
-        if not (marks.foreground.any() and marks.background.any()):
+        if not _has_both_classes(marks):
             return None
         result = self._preview.run(marks, _SAMPLES, np.random.default_rng(0), quick=True)
-        size = max(result.mask.shape) // _WINDOWS_ACROSS | 1
-        row, column = most_uncertain(result, size)
-        boundaries = np.any(
-            [sample & ~ndimage.binary_erosion(sample, border_value=1) for sample in result.samples[:_SHOWN_SAMPLES]],
-            axis=0,
-        )
+        uncertainty = resized(result.uncertainty, result.samples.shape[1:])
+        boundaries = np.any([inner_boundary(sample) for sample in result.samples[:_SHOWN_SAMPLES]], axis=0)
         return {
             "mask": mask_layer(result.mask),
-            "uncertainty": _layer(resized(result.uncertainty, result.samples.shape[1:]) * 255, (255, 150, 0)),
-            "boundaries": _layer(boundaries * 255, (0, 255, 255)),
-            "suggestion": {
-                "x": (column + 0.5) / self._scale,
-                "y": (row + 0.5) / self._scale,
-                "size": size / self._scale,
-            },
+            "uncertainty": _layer((uncertainty * 255).astype(np.uint8), _UNCERTAINTY_COLOUR),
+            "boundaries": _layer(np.where(boundaries, np.uint8(255), np.uint8(0)), _BOUNDARY_COLOUR),
+            "suggestion": self._suggestion(result),
             "preview": self._scale < 1,
         }
 
-    def mask(self, strokes: list[dict[str, Any]]) -> Any:
-        """At full size."""
-        if self._last_mask[0] != strokes:
-            marks = painted(strokes, self.image.shape, 1.0)
-            if not (marks.foreground.any() and marks.background.any()):
-                raise InvalidInputError("there is no mask yet: paint both the object and the background")
-            self._last_mask = strokes, self._full.mask(marks)
-        return self._last_mask[1]
+    def mask(self, strokes: list[Stroke]) -> Bools:
+        """At full size. The last one is kept, since showing and exporting both ask for it."""
+        if self._last_answer is not None:
+            last_strokes, last_mask = self._last_answer
+            if strokes == last_strokes:
+                return last_mask
+        marks = painted(strokes, self.image.shape, 1.0)
+        if not _has_both_classes(marks):
+            raise InvalidInputError("there is no mask yet: paint both the object and the background")
+        mask = self._full.mask(marks)
+        self._last_answer = (strokes, mask)
+        return mask
+
+    def _suggestion(self, preview: Segmentation) -> dict[str, float]:
+        """A square's centre and side, in pixels of the full size."""
+        size = max(preview.mask.shape) // _WINDOWS_ACROSS
+        if size % 2 == 0:  # it must have a centre
+            size += 1
+        row, column = most_uncertain(preview, size)
+        return {"x": (column + 0.5) / self._scale, "y": (row + 0.5) / self._scale, "size": size / self._scale}
 
 
-def mask_layer(mask: Any) -> str:
-    """A shade over the background."""
-    return _layer(~mask * np.uint8(165), (0, 0, 20))
+def _has_both_classes(marks: Strokes) -> bool:
+    return bool(marks.foreground.any() and marks.background.any())
 
 
-def _layer(opacity: Any, colour: tuple[int, int, int]) -> str:
+def mask_layer(mask: Bools) -> str:
+    """A shade over the background, as a data URL."""
+    return _layer(np.where(mask, np.uint8(0), _SHADE_OPACITY), _SHADE_COLOUR)
+
+
+def _layer(opacity: Bytes, colour: tuple[int, int, int]) -> str:
     """One colour as a palette PNG, whose index is its opacity, in a data URL."""
-    image, buffer = Image.fromarray(opacity.astype(np.uint8)), io.BytesIO()
+    image = Image.fromarray(opacity)
     image.putpalette(colour * 256)
+    buffer = io.BytesIO()
     image.save(buffer, "PNG", transparency=bytes(range(256)), compress_level=1)
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
-
-
-def as_coco(mask: Any, file_name: str) -> dict[str, Any]:
-    """One object, in COCO's uncompressed run lengths, which keep holes and every pixel."""
-    changes = np.flatnonzero(np.diff(mask.ravel("F"), prepend=False))
-    rows, columns = (np.flatnonzero(mask.any(axis=axis)).tolist() for axis in (1, 0))
-    annotation = {
-        "id": 1,
-        "image_id": 1,
-        "category_id": 1,
-        "iscrowd": 0,
-        "segmentation": {"size": list(mask.shape), "counts": np.diff([0, *changes, mask.size]).tolist()},
-        "area": int(mask.sum()),
-        "bbox": [columns[0], rows[0], columns[-1] - columns[0] + 1, rows[-1] - rows[0] + 1],
-    }
-    return {
-        "info": {"description": "Segmented by perturbmax from painted strokes"},
-        "licenses": [],
-        "images": [{"id": 1, "file_name": file_name, "width": mask.shape[1], "height": mask.shape[0]}],
-        "categories": [{"id": 1, "name": "object"}],
-        "annotations": [annotation],
-    }

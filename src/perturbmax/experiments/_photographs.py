@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from perturbmax._core import InvalidInputError
 from perturbmax.segmentation import Strokes, read_image, read_strokes
-from perturbmax.segmentation._images import resized
+from perturbmax.segmentation._images import resized_image
 
 # The horse's silhouette, filled with the first picture, on the second.
 COMPOSITES = (
@@ -66,7 +66,7 @@ def _composite(inside: str, outside: str) -> Photograph:
     from skimage import data
 
     truth = ~data.horse()
-    first, second = (resized(read_image(getattr(data, name)()), _SHAPE) for name in (inside, outside))
+    first, second = (resized_image(read_image(getattr(data, name)()), _SHAPE) for name in (inside, outside))
     share = ndimage.gaussian_filter(truth.astype(float), 0.7)[..., None]  # a lens blurs every edge
     marks = np.zeros((2, *_SHAPE), bool)
     for mark, boxes in zip(marks, (_OBJECT_STROKES, _BACKGROUND_STROKES), strict=True):

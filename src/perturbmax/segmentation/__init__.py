@@ -1,7 +1,25 @@
 """Segmenting a photograph from strokes or a box, with its uncertainty."""
 
-from perturbmax.segmentation._images import read_image
-from perturbmax.segmentation._segment import Segmentation, segment
+from perturbmax.segmentation._images import (
+    fitted_shape as fitted_shape,
+    png_bytes as png_bytes,
+    read_image,
+    resized as resized,
+    resized_image as resized_image,
+)
+from perturbmax.segmentation._masks import inner_boundary as inner_boundary
+from perturbmax.segmentation._segment import (
+    Segmentation,
+    Segmenter as Segmenter,
+    output_paths as output_paths,
+    segment,
+)
 from perturbmax.segmentation._strokes import Strokes, read_strokes
+from perturbmax.segmentation._suggestions import (
+    expected_gain as expected_gain,
+    most_uncertain as most_uncertain,
+    polygon_vertices as polygon_vertices,
+    window as window,
+)
 
 __all__ = ["Segmentation", "Strokes", "read_image", "read_strokes", "segment"]

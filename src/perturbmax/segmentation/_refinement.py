@@ -1,54 +1,65 @@
 """From a mask at the working size to one at full size: a cut that may move its boundary a few pixels."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from scipy import ndimage
 
-from perturbmax._core import frozen
-from perturbmax.inference import maximize
+from perturbmax._core import Bools, Bytes, Singles, frozen
 from perturbmax.model import GridModel, grid_model
+from perturbmax.segmentation._cuts import STRAIGHT, best_mask, constrained, contrast_weights, squared_steps
 from perturbmax.segmentation._images import resized
+from perturbmax.segmentation._masks import signed_distance
 from perturbmax.segmentation._mixtures import log_density, monomials
-from perturbmax.segmentation._scene import Scene, constrained, contrast_weights, squared_steps
+from perturbmax.segmentation._strokes import Strokes
 
+# Densities are computed for a small table of colours, in which each pixel then looks its own up.
 _LEVELS = 32
-_SMOOTHNESS = 5.0
-_PULL = 2.0  # towards the coarse mask, for each working pixel of distance from its boundary
+_LEVEL_WIDTH = 256 // _LEVELS
+_MID_GREY = 128.0  # colours are centred, which keeps their products exact enough in single precision
+_COMPONENTS = 6
+_VARIANCE_FLOOR = 25.0
 _LARGEST_COLOUR_LEAD = 2.5
-_BAND = 8
 
-
-def signed_distance(mask: Any) -> Any:
-    """Positive inside, in pixels."""
-    if mask.all() or not mask.any():
-        return np.where(mask, 1, -1) * np.float32(max(mask.shape))
-    return np.where(mask, ndimage.distance_transform_edt(mask) - 0.5, 0.5 - ndimage.distance_transform_edt(~mask))
+_SMOOTHNESS = 5.0
+_CONTRAST = 1.0
+_PULL = 2.0  # towards the coarse mask, for each working pixel of distance from its boundary
+_BAND = 8  # in working pixels, on each side of that boundary
 
 
 class Refiner:
-    def __init__(self, image: Any, scene: Scene) -> None:
-        self._image, self._scene = image, scene
-        step = 256 // _LEVELS
-        self._bins = (image // step).astype(np.uint16) @ np.array([_LEVELS**2, _LEVELS, 1], np.uint16)
-        self._terms = monomials(np.indices([_LEVELS] * 3).reshape(3, -1).T * step + (step / 2 - 128))
+    """Prepared once for a photograph, `image`, and its copy at the working size, `small_image`."""
+
+    def __init__(self, image: Bytes, small_image: Bytes) -> None:
+        self._image = image
+        self._small_image = small_image
+        place_values = np.array([_LEVELS**2, _LEVELS, 1], np.uint16)
+        self._colour_numbers = (image // _LEVEL_WIDTH).astype(np.uint16) @ place_values
+        levels = np.indices([_LEVELS] * 3).reshape(3, -1).T
+        self._colour_terms = monomials(levels * _LEVEL_WIDTH + (_LEVEL_WIDTH / 2 - _MID_GREY))
 
     @cached_property
     def _edges(self) -> GridModel:
-        weights = contrast_weights(squared_steps(self._image, 2), _SMOOTHNESS, 1.0)
+        """A model that only holds the weights, which every refinement shares."""
+        weights = contrast_weights(squared_steps(self._image, STRAIGHT), _SMOOTHNESS, _CONTRAST)
         return grid_model(np.zeros((*self._image.shape[:2], 1), np.float32), **weights)
 
-    def colour_lead(self, mask: Any) -> Any:
-        """By the colours on each side of the coarse mask's boundary."""
-        distance, colours = signed_distance(mask), self._scene.image - 128.0
-        sides = [(sign * distance > 0) & (sign * distance < _BAND) for sign in (1, -1)]
-        if not all(side.any() for side in sides):
-            return np.float32(0)
-        own, other = (log_density(colours[side], self._terms, 6, 25.0) for side in sides)
-        return np.clip(own - other, -_LARGEST_COLOUR_LEAD, _LARGEST_COLOUR_LEAD)[self._bins]
+    def colour_lead(self, coarse: Bools) -> Singles:
+        """The object's lead at each full-size pixel, by the colours on each side of the coarse mask's boundary."""
+        distance = signed_distance(coarse)
+        in_band = np.abs(distance) < _BAND
+        inside = in_band & coarse
+        outside = in_band & ~coarse
+        if not inside.any() or not outside.any():
+            return np.zeros(self._colour_numbers.shape, np.float32)
+        colours = self._small_image - _MID_GREY
+        of_object = log_density(colours[inside], self._colour_terms, _COMPONENTS, _VARIANCE_FLOOR)
+        of_background = log_density(colours[outside], self._colour_terms, _COMPONENTS, _VARIANCE_FLOOR)
+        lead_by_colour = np.clip(of_object - of_background, -_LARGEST_COLOUR_LEAD, _LARGEST_COLOUR_LEAD)
+        return lead_by_colour[self._colour_numbers]
 
-    def refine(self, mask: Any, colour_lead: Any, foreground: Any, background: Any) -> Any:
-        lead = resized(_PULL * np.clip(signed_distance(mask), -_BAND, _BAND), self._image.shape) + colour_lead
-        model = GridModel(frozen(constrained(lead, foreground, background).astype(float)), self._edges._frame)
-        return maximize(model, "grid-cut").labels.astype(bool)
+    def refine(self, coarse: Bools, colour_lead: Singles, strokes: Strokes) -> Bools:
+        """The full-size mask that keeps near the coarse one, and obeys the strokes."""
+        pull = _PULL * np.clip(signed_distance(coarse), -_BAND, _BAND)
+        lead = resized(pull, self._image.shape) + colour_lead
+        unary = constrained(lead, strokes.foreground, strokes.background).astype(float)
+        return best_mask(GridModel(frozen(unary), self._edges._frame))

@@ -1,9 +1,10 @@
 // Input, and the conversation with the server.
-import { View } from "./view.js";
+import { View, clamp } from "./view.js";
 
 const element = (id) => document.getElementById(id);
 const OPACITIES = { mask: 1, uncertainty: 0.6, boundaries: 0.8 };
 const MOST_POINTS = 20000;
+const MARGIN = 100; // how far beyond the image a stroke may go
 const FULL_SIZE_DELAY_MS = 1200;
 
 async function request(path, body) {
@@ -32,9 +33,22 @@ let state = await ask("/api/state");
 const photograph = await loadImage("/api/image");
 const canvas = element("canvas");
 const view = new View(canvas, state.width, state.height);
+
+// The server's last answer.
+let layers = {};
+let suggestion = null;
+let refreshing = false;
+
+// Edits on their way to the server.
 const unsaved = new Set();
-let [layers, suggestion, label, drawing] = [{}, null, "object", null];
-let [panning, spaceHeld, version, edits, refreshing] = [false, false, 0, Promise.resolve(), false];
+let edits = Promise.resolve();
+let version = 0; // counts the saved edits, so that a stale answer is known
+
+// The pointer and the keyboard.
+let label = "object";
+let drawing = null; // the stroke being painted
+let panning = false;
+let spaceHeld = false;
 
 function redraw() {
   const shown = Object.entries(layers).filter(([name]) => element(name).checked);
@@ -42,6 +56,11 @@ function redraw() {
   view.draw(images, [...state.strokes, ...unsaved], suggestion);
   element("undo").disabled = state.strokes.length + unsaved.size === 0;
   for (const id of ["next", "export-png", "export-coco"]) element(id).disabled = !suggestion;
+}
+
+function describe(answer) {
+  if (!answer) return "Paint both the object and the background.";
+  return answer.preview ? "Preview." : "Up to date.";
 }
 
 // One answer is computed at a time. Strokes made meanwhile are answered together by the next.
@@ -56,7 +75,7 @@ async function refresh() {
     suggestion = answer?.suggestion;
     redraw();
     const saved = `${state.strokes.length} strokes saved.`;
-    if (asked === version) say(`${saved} ${!answer ? "Paint both the object and the background." : answer.preview ? "Preview." : "Up to date."}`);
+    if (asked === version) say(`${saved} ${describe(answer)}`);
     if (answer?.preview) setTimeout(() => showFullSize(asked, saved).catch(complain), FULL_SIZE_DELAY_MS);
   } finally {
     refreshing = false;
@@ -98,7 +117,8 @@ async function download(name) {
 
 function pointOf(event) {
   const sides = [state.width, state.height];
-  return view.toImage(event).map((at, axis) => Math.round(10 * Math.min(Math.max(at, -100), sides[axis] + 100)) / 10);
+  const near = view.toImage(event).map((at, axis) => clamp(at, -MARGIN, sides[axis] + MARGIN));
+  return near.map((at) => Math.round(10 * at) / 10);
 }
 
 canvas.onpointerdown = (event) => {
@@ -106,7 +126,7 @@ canvas.onpointerdown = (event) => {
   canvas.setPointerCapture(event.pointerId);
   panning = spaceHeld || event.button !== 0;
   if (panning) return;
-  const radius = Math.min(Math.max(element("brush").value / view.scale, 0.5), Math.max(state.width, state.height));
+  const radius = clamp(element("brush").value / view.scale, 0.5, Math.max(state.width, state.height));
   drawing = { label, radius, points: [pointOf(event)] };
   unsaved.add(drawing);
   redraw();
@@ -118,7 +138,8 @@ canvas.onpointermove = (event) => {
 };
 canvas.onpointerup = canvas.onpointercancel = () => {
   if (drawing) edit("/api/strokes", drawing);
-  [drawing, panning] = [null, false];
+  drawing = null;
+  panning = false;
 };
 canvas.oncontextmenu = (event) => event.preventDefault();
 canvas.onwheel = (event) => {
@@ -130,7 +151,8 @@ canvas.onwheel = (event) => {
 for (const name of ["object", "background"]) {
   element(name).onclick = () => {
     element(label).setAttribute("aria-pressed", "false");
-    element((label = name)).setAttribute("aria-pressed", "true");
+    label = name;
+    element(label).setAttribute("aria-pressed", "true");
   };
 }
 element("undo").onclick = () => edit("/api/undo", {});

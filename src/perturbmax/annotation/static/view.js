@@ -1,6 +1,8 @@
 // The canvas: what part of the photograph it shows, and how everything is drawn on it.
 const COLOURS = { object: "#ff3b30", background: "#2f7bff" };
 
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
 export class View {
   constructor(canvas, width, height) {
     Object.assign(this, { canvas, width, height });
@@ -18,7 +20,9 @@ export class View {
 
   toImage({ offsetX, offsetY }) {
     const { clientWidth, clientHeight } = this.canvas;
-    return [this.centre[0] + (offsetX - clientWidth / 2) / this.scale, this.centre[1] + (offsetY - clientHeight / 2) / this.scale];
+    const x = this.centre[0] + (offsetX - clientWidth / 2) / this.scale;
+    const y = this.centre[1] + (offsetY - clientHeight / 2) / this.scale;
+    return [x, y];
   }
 
   pan(across, down) {
@@ -27,7 +31,7 @@ export class View {
 
   zoom(factor, fixed = this.centre) {
     const smallest = 100 / Math.max(this.width, this.height);
-    const change = Math.min(Math.max(this.scale * factor, smallest), 200) / this.scale;
+    const change = clamp(this.scale * factor, smallest, 200) / this.scale;
     this.centre = this.centre.map((at, axis) => fixed[axis] + (at - fixed[axis]) / change);
     this.scale *= change;
   }
