@@ -146,7 +146,7 @@ def polytope(config: Config, seeds: Seeds, instance: int) -> Iterator[Row]:
     pairs = np.einsum("y,yes,yet->est", chances, chosen[:, edges[:, 0]], chosen[:, edges[:, 1]])
     targets = np.tensordot(chances, chosen, axes=1), pairs
     model, _ = match_moments(
-        [2] * count, edges, targets, steps=config.polytope_steps, samples=4000, rate=0.5, rng=seeds.rng
+        np.full(count, 2), edges, targets, steps=config.polytope_steps, samples=4000, rate=0.5, rng=seeds.rng
     )
     reached = pm.pair_marginals(model, "perturb-max", samples=10**6, rng=seeds.rng)
     yield row("largest_moment_error", "estimate", np.abs(reached.value - pairs).max(), reached.stderr.max())

@@ -1,8 +1,8 @@
 """Learning: pseudo-max, the max-margin learners that it replaces, and moment matching."""
 
-import importlib
 from typing import TYPE_CHECKING, Any
 
+from perturbmax._core import LazyModule
 from perturbmax.learning._identifiability import (
     Examples,
     ParameterRanges,
@@ -14,7 +14,7 @@ from perturbmax.learning._identifiability import (
 if TYPE_CHECKING:
     from perturbmax.learning._cross_validation import PseudoMaxClassifierCV
     from perturbmax.learning._max_margin import MaxMarginClassifier
-    from perturbmax.learning._moments import MomentMatcher
+    from perturbmax.learning._moments import MomentMatcher, match_moments as match_moments
     from perturbmax.learning._pseudo_max import PseudoMaxClassifier
     from perturbmax.learning._saving import load_classifier, save_classifier
 
@@ -33,17 +33,18 @@ __all__ = [
 ]
 
 # These load scikit-learn, which takes a second, so they are imported on first use.
-_LAZY = {
-    "MaxMarginClassifier": "_max_margin",
-    "MomentMatcher": "_moments",
-    "PseudoMaxClassifier": "_pseudo_max",
-    "PseudoMaxClassifierCV": "_cross_validation",
-    "load_classifier": "_saving",
-    "save_classifier": "_saving",
+_HOMES = {
+    "MaxMarginClassifier": LazyModule("._max_margin", __package__),
+    "MomentMatcher": LazyModule("._moments", __package__),
+    "PseudoMaxClassifier": LazyModule("._pseudo_max", __package__),
+    "PseudoMaxClassifierCV": LazyModule("._cross_validation", __package__),
+    "load_classifier": LazyModule("._saving", __package__),
+    "match_moments": LazyModule("._moments", __package__),
+    "save_classifier": LazyModule("._saving", __package__),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
+    if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
+    return getattr(_HOMES[name], name)

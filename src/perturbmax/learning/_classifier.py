@@ -1,6 +1,5 @@
 """What the classifiers share: checked input, and prediction from the fitted pairwise model."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
 
 from perturbmax._core import (
@@ -19,19 +19,27 @@ from perturbmax._core import (
     TooLargeError,
     as_count,
     as_positive,
+    first_true,
+    warn,
 )
 from perturbmax.inference import marginals
-from perturbmax.learning._graphs import choose_edges, encode_labels, padded_model
-from perturbmax.model._model import Model
+from perturbmax.learning._graphs import Graph, choose_edges, padded_model
+from perturbmax.learning._inputs import Classes, Features, decode_labels, encode_labels
+from perturbmax.model import Model
 from perturbmax.solvers import Solver, prepare_solver
 
-_AFFORDABLE_SECONDS_A_ROW = 0.05
-_MOST_LISTED_STATES = 2**16
-_VALUES_AT_ONCE = 2**22
+_AFFORDABLE_SOLVE = 0.05  # in modelled seconds, for one row
+_FEW_ROWS = 100  # so many are solved exactly at any price
 _ROWS_AT_ONCE = 256
+# Up to these sizes, marginals come from a list of all labellings, for many rows at once.
+_MOST_LISTED_STATES = 2**16
+_MOST_LISTED_VARIABLES = 32
+_VALUES_AT_ONCE = 2**22
 
 
 class Fit(NamedTuple):
+    """What a trainer returns."""
+
     coef: Floats
     intercept: Floats
     pair_coef: Floats
@@ -40,144 +48,213 @@ class Fit(NamedTuple):
     iterations: int
 
 
-def best_labels(cardinalities: Any, edges: Integers, tables: Floats, scores: Floats) -> Integers:
+def relative_gap(gap: float, objective: float) -> float:
+    """A duality gap as a share of the objective. Rounding can leave the gap just below zero."""
+    if objective == 0:
+        return 0.0
+    return float(max(gap, 0.0) / objective)
+
+
+def linear_scores(features: Features, coef: Floats, intercept: Floats) -> Floats:
+    """Each row's unary scores, shape (rows, n, k)."""
+    slopes = coef.reshape(-1, coef.shape[2])
+    products = np.asarray(features @ slopes.T)
+    return products.reshape(-1, *intercept.shape) + intercept
+
+
+def best_labels(cardinalities: Integers, edges: Integers, tables: Floats, scores: Floats) -> Integers:
     """The MAP labels for each row of unary scores, shape (rows, n, k). Exact wherever that is affordable."""
     model = padded_model(cardinalities, np.zeros(scores.shape[1:]), edges, tables)
-    solver: Solver | None
-    try:
-        solver = prepare_solver(model, "exact", solves=len(scores))
-    except TooLargeError:
-        solver = None
-    if solver is None or (getattr(solver, "seconds_per_solve", 0) > _AFFORDABLE_SECONDS_A_ROW and len(scores) > 100):
+    solver = _affordable_exact_solver(model, len(scores))
+    if solver is None:
         message = 'exact MAP is too costly on this graph, so predictions come from annealing; graph="chow-liu" is exact'
-        warnings.warn(message, AccuracyWarning, stacklevel=3)
+        warn(message, AccuracyWarning)
         solver = prepare_solver(model, "annealing")
     parts = []
     with Progress(len(scores), "predicting", unit="row") as progress:
         for start in range(0, len(scores), _ROWS_AT_ONCE):
-            parts.append(solver.solve(scores[start : start + _ROWS_AT_ONCE]).labels)
-            progress.advance(len(parts[-1]))
+            labels = solver.solve(scores[start : start + _ROWS_AT_ONCE]).labels
+            parts.append(labels)
+            progress.advance(len(labels))
     return np.concatenate(parts)
 
 
-class PairwiseClassifier(ClassifierMixin, BaseEstimator):
-    """The score is sum_i (coef_[i, y_i] @ x + intercept_[i, y_i]) + sum_e pair_coef_[e, y_i, y_j]."""
+def _affordable_exact_solver(model: Model, rows: int) -> Solver | None:
+    try:
+        solver = prepare_solver(model, "exact", solves=rows)
+    except TooLargeError:
+        return None
+    if rows > _FEW_ROWS and getattr(solver, "seconds_per_solve", 0) > _AFFORDABLE_SOLVE:
+        return None
+    return solver
 
-    graph: Any
+
+class PairwiseClassifier(ClassifierMixin, BaseEstimator):
+    """The score is sum_i (coef_[i, y_i] @ x + intercept_[i, y_i]) + sum_e pair_coef_[e, y_i, y_j].
+
+    Arguments called `X` and `y` take whatever scikit-learn does: arrays, sparse matrices, lists and data frames.
+    """
+
+    graph: Graph
     tol: float
     max_iter: int
-    classes_: Any
+    classes_: Classes | list[Classes]  # a list, unless `y` had one axis
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.target_tags.multi_output = tags.classifier_tags.multi_label = True
+        tags.input_tags.sparse = True
+        tags.target_tags.multi_output = True
+        tags.classifier_tags.multi_label = True
         return tags
 
-    def _features(self, X: Any, *, reset: bool) -> Any:
-        X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False)
-        if not np.isfinite(X.data if sparse.issparse(X) else X).all():
-            entries = sparse.coo_array(X)
-            first = np.argmin(np.isfinite(entries.data))
-            column = entries.col[first]
-            name = repr(self.feature_names_in_[column]) if hasattr(self, "feature_names_in_") else column
-            raise InvalidInputError(
-                f"feature column {name} contains NaN or infinity, first in row {entries.row[first]}"
-            )
-        return X
+    def predict(self, X: Any) -> Classes:
+        """The best labels for each row: exact MAP where that is affordable, and otherwise with a warning.
 
-    def _training_data(self, X: Any, y: Any) -> tuple[Any, Integers]:
-        """Also sets the classes and the edges."""
-        as_positive(self.tol, "tol")
-        as_count(self.max_iter, "max_iter")
-        X = self._features(X, reset=True)
-        if y is None:
-            raise InvalidInputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        names = list(y.columns) if hasattr(y, "columns") else None
-        y = check_array(y.toarray() if sparse.issparse(y) else y, dtype=None, ensure_2d=False, ensure_all_finite=False)
-        check_consistent_length(X, y)
-        classes, labels = encode_labels(y.reshape(len(y), -1), names)
-        self.classes_ = classes[0] if y.ndim == 1 else classes
-        self.edges_ = choose_edges(self.graph, labels)
-        return X, labels
+        Args:
+            X: the features, shape (rows, features).
+
+        Returns:
+            Classes as in training's `y`: shape (rows, variables), or (rows,) if it had one axis.
+        """
+        scores = self._unary_scores(X)
+        return self._decode(best_labels(self._cardinalities, self.edges_, self.pair_coef_, scores))
+
+    def predict_proba(self, X: Any) -> Floats | list[Floats]:
+        """The Gibbs marginals of each row's model. Margin training does not calibrate them.
+
+        Args:
+            X: the features, shape (rows, features).
+
+        Returns:
+            As scikit-learn has it: (rows, classes) for one target; (rows, variables), the chance of 1, for 0/1
+            targets; otherwise a list with one (rows, classes) array for each variable.
+        """
+        chances = self._marginals(self._unary_scores(X))
+        by_variable = [chances[:, variable, :states] for variable, states in enumerate(self._cardinalities)]
+        if self._has_single_target:
+            return by_variable[0]
+        if any(not set(classes.tolist()) <= {0, 1} for classes in self._classes):
+            return by_variable
+        # A column may have had only one of its two classes.
+        chances_of_one = [own @ (classes == 1) for own, classes in zip(by_variable, self._classes, strict=True)]
+        return np.stack(chances_of_one, axis=1)
+
+    def model_for(self, x: Any) -> Model:
+        """The graphical model of one row. Its labels are positions in `classes_`.
+
+        Args:
+            x: the row's features, shape (features,) or (1, features).
+        """
+        if hasattr(x, "to_frame"):  # a pandas Series, whose index holds the feature names
+            x = x.to_frame().T
+        elif np.ndim(x) == 1:
+            x = np.reshape(x, (1, -1))
+        scores = self._unary_scores(x)
+        if len(scores) != 1:
+            raise InvalidInputError(f"model_for takes one row of features, not {len(scores)}")
+        return self._model_with(scores[0])
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows whose labels are all right.
+
+        Args:
+            X: the features, shape (rows, features).
+            y: the true labels, laid out as in training.
+            sample_weight: how much each row counts. By default, all the same.
+        """
+        predicted = self.predict(X)
+        truth = y.toarray() if sparse.issparse(y) else np.asarray(y)
+        is_right = predicted.reshape(len(predicted), -1) == truth.reshape(len(truth), -1)
+        return float(np.average(is_right.all(axis=1), weights=sample_weight))
 
     @property
-    def _classes(self) -> list[Any]:
+    def _has_single_target(self) -> bool:
+        return not isinstance(self.classes_, list)
+
+    @property
+    def _classes(self) -> list[Classes]:
         return self.classes_ if isinstance(self.classes_, list) else [self.classes_]
 
     @property
     def _cardinalities(self) -> Integers:
         return np.array([len(classes) for classes in self._classes])
 
+    def _features(self, X: Any, *, reset: bool) -> Features:
+        """Finiteness is checked here, since scikit-learn's error would not say where."""
+        X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False)
+        stored = X.data if sparse.issparse(X) else X
+        if np.isfinite(stored).all():
+            return X
+        entries = sparse.coo_array(X)
+        first = first_true(~np.isfinite(entries.data))
+        column = entries.col[first]
+        name = repr(self.feature_names_in_[column]) if hasattr(self, "feature_names_in_") else column
+        raise InvalidInputError(f"feature column {name} contains NaN or infinity, first in row {entries.row[first]}")
+
+    def _training_data(self, X: Any, y: Any) -> tuple[Features, Integers]:
+        """The checked features and the numbered labels. Also sets the classes and the edges."""
+        as_positive(self.tol, "tol")
+        as_count(self.max_iter, "max_iter")
+        features = self._features(X, reset=True)
+        if y is None:
+            raise InvalidInputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        names = list(y.columns) if hasattr(y, "columns") else None
+        if sparse.issparse(y):
+            y = y.toarray()
+        y = check_array(y, dtype=None, ensure_2d=False, ensure_all_finite=False)
+        check_consistent_length(features, y)
+        classes, labels = encode_labels(y.reshape(len(y), -1), names)
+        self.classes_ = classes[0] if y.ndim == 1 else classes
+        self.edges_ = choose_edges(self.graph, labels)
+        return features, labels
+
+    def _set_weights(self, fit: Fit) -> None:
+        self.coef_ = fit.coef
+        self.intercept_ = fit.intercept
+        self.pair_coef_ = fit.pair_coef
+
     def _adopt(self, fit: Fit) -> None:
-        self.coef_, self.intercept_, self.pair_coef_, self.objective_, self.duality_gap_, self.n_iter_ = fit
+        """Take over the final result of training."""
+        self._set_weights(fit)
+        self.objective_ = fit.objective
+        self.duality_gap_ = fit.relative_gap
+        self.n_iter_ = fit.iterations
         if fit.relative_gap > self.tol:
-            warnings.warn(
-                f"training stopped at a relative duality gap of {fit.relative_gap:.3g}, above tol = {self.tol:g}; "
-                "raise max_iter or the penalties",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
+            stop = f"training stopped at a relative duality gap of {fit.relative_gap:.3g}, above tol = {self.tol:g}"
+            warn(f"{stop}; raise max_iter or the penalties", ConvergenceWarning)
 
     def _unary_scores(self, X: Any) -> Floats:
         check_is_fitted(self)
         return linear_scores(self._features(X, reset=False), self.coef_, self.intercept_)
 
-    def _decode(self, labels: Integers) -> Any:
-        columns = [classes[column] for classes, column in zip(self._classes, labels.T, strict=True)]
-        if not isinstance(self.classes_, list):
+    def _model_with(self, unary: Floats) -> Model:
+        return padded_model(self._cardinalities, unary, self.edges_, self.pair_coef_)
+
+    def _decode(self, labels: Integers) -> Classes:
+        columns = decode_labels(self._classes, labels)
+        if self._has_single_target:
             return columns[0]
-        mixed = len({column.dtype.kind in "USO" for column in columns}) > 1
-        return np.stack([column.astype(object) if mixed else column for column in columns], axis=1)
-
-    def predict(self, X: Any) -> Any:
-        """The best labels for each row: exact MAP where that is affordable, and otherwise with a warning."""
-        scores = self._unary_scores(X)
-        return self._decode(best_labels(self._cardinalities, self.edges_, self.pair_coef_, scores))
-
-    def model_for(self, x: Any) -> Model:
-        """The graphical model of one row of features. Its labels are positions in `classes_`."""
-        scores = self._unary_scores(
-            x.to_frame().T if hasattr(x, "to_frame") else np.reshape(x, (1, -1)) if np.ndim(x) == 1 else x
-        )
-        if len(scores) != 1:
-            raise InvalidInputError(f"model_for takes one row of features, not {len(scores)}")
-        return padded_model(self._cardinalities, scores[0], self.edges_, self.pair_coef_)
-
-    def predict_proba(self, X: Any) -> Any:
-        """The Gibbs marginals of each row's model. Margin training does not calibrate them.
-
-        As scikit-learn has it: (rows, classes) for one target; (rows, variables), the chance of 1, for 0/1
-        targets; otherwise a list with one (rows, classes) array for each variable.
-        """
-        chances = self._marginals(self._unary_scores(X))
-        columns = [chances[:, variable, :states] for variable, states in enumerate(self._cardinalities)]
-        if not isinstance(self.classes_, list):
-            return columns[0]
-        if all(set(classes.tolist()) <= {0, 1} for classes in self.classes_):
-            return np.stack(
-                [column @ (classes == 1) for column, classes in zip(columns, self.classes_, strict=True)], axis=1
-            )
-        return columns
+        is_text = [column.dtype.kind in "USO" for column in columns]
+        if any(is_text) and not all(is_text):  # stacking would turn the numbers into text
+            columns = [column.astype(object) for column in columns]
+        return np.stack(columns, axis=1)
 
     def _marginals(self, scores: Floats) -> Floats:
+        """Of the same shape as the unary scores, (rows, n, k)."""
         cardinalities = self._cardinalities
-        if np.log2(cardinalities).sum() > np.log2(_MOST_LISTED_STATES) or len(cardinalities) > 32:
-            models = (padded_model(cardinalities, own, self.edges_, self.pair_coef_) for own in scores)
-            return np.array([marginals(model, rng=0).value for model in models])
-        labellings = np.indices(cardinalities.tolist()).reshape(len(cardinalities), -1).T
-        shared = padded_model(cardinalities, 0 * scores[0], self.edges_, self.pair_coef_).score(labellings)
-        chosen = np.eye(scores.shape[2])[labellings].reshape(len(labellings), -1)
-        parts = np.array_split(scores.reshape(len(scores), -1), 1 + len(scores) * len(chosen) // _VALUES_AT_ONCE)
-        return np.concatenate([softmax(part @ chosen.T + shared, axis=1) @ chosen for part in parts]).reshape(
-            scores.shape
-        )
+        has_few_states = np.log2(cardinalities).sum() <= np.log2(_MOST_LISTED_STATES)
+        if has_few_states and len(cardinalities) <= _MOST_LISTED_VARIABLES:
+            return self._listed_marginals(scores)
+        return np.array([marginals(self._model_with(unary), rng=0).value for unary in scores])
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of rows whose labels are all right."""
-        predicted, y = self.predict(X), y.toarray() if sparse.issparse(y) else np.asarray(y)
-        right = predicted.reshape(len(predicted), -1) == y.reshape(len(y), -1)
-        return float(np.average(right.all(axis=1), weights=sample_weight))
-
-
-def linear_scores(features: Any, coef: Floats, intercept: Floats) -> Floats:
-    return np.asarray(features @ coef.reshape(-1, coef.shape[2]).T).reshape(-1, *intercept.shape) + intercept
+    def _listed_marginals(self, scores: Floats) -> Floats:
+        rows, variables, states = scores.shape
+        labellings = np.indices(self._cardinalities.tolist()).reshape(variables, -1).T
+        pair_scores = self._model_with(np.zeros((variables, states))).score(labellings)
+        indicators = np.eye(states)[labellings].reshape(len(labellings), -1)
+        pieces = 1 + rows * len(labellings) // _VALUES_AT_ONCE
+        parts = []
+        for unary in np.array_split(scores.reshape(rows, -1), pieces):
+            chances = softmax(unary @ indicators.T + pair_scores, axis=1)
+            parts.append(chances @ indicators)
+        return np.concatenate(parts).reshape(scores.shape)

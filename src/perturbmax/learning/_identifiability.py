@@ -3,16 +3,35 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from perturbmax._core import Floats, Integers, InvalidInputError, UnsupportedModelError, as_positive, check_choice
-from perturbmax.model._canonical import canonical_form
-from perturbmax.model._model import Model, check_model, pairwise_model
+from perturbmax._core import (
+    Bools,
+    Floats,
+    Integers,
+    InvalidInputError,
+    LazyModule,
+    UnsupportedModelError,
+    as_positive,
+    check_choice,
+)
+from perturbmax.model import Model, canonical_form, check_model, pairwise_model
 from perturbmax.perturb import PerturbMax
-from perturbmax.solvers._highs import linear_program, maximize_linear
+from perturbmax.solvers import linear_program, maximize_linear
+
+if TYPE_CHECKING:
+    from highspy import Highs
+    from scipy.sparse import csc_array
+
+_sparse = LazyModule("scipy.sparse")
+
+_NO_AIM = -1
+# The room by which `recover_model` satisfies every constraint. A tie may round to just below zero.
+_LEAST_ROOM = -1e-9
+_MOST_ROOM = 1.0
 
 
 @dataclass(frozen=True)
@@ -32,13 +51,25 @@ class Examples:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def take(self, rows: Any) -> "Examples":
+    def take(self, rows: Integers | Bools | list[int] | slice) -> "Examples":
+        """Some of the examples.
+
+        Args:
+            rows: their numbers, a mask or a slice.
+        """
         return Examples(self.inputs[rows], self.labels[rows], self.intended[rows])
 
 
 @dataclass(frozen=True)
 class ParameterRanges:
-    """For each free canonical parameter, the lowest and highest value that some examples allow."""
+    """What some examples allow. Every field has one entry for each free canonical parameter.
+
+    Attributes:
+        scopes: its one or two variables.
+        states: their labels.
+        true: its value in the model.
+        lowest, highest: the ends of its range, which may be infinite.
+    """
 
     scopes: tuple[tuple[int, ...], ...]
     states: tuple[tuple[int, ...], ...]
@@ -52,8 +83,21 @@ class ParameterRanges:
         return np.maximum(self.true - self.lowest, self.highest - self.true)
 
 
+class _Parameter(NamedTuple):
+    """One entry of a unary or a pair table."""
+
+    scope: tuple[int, ...]
+    states: tuple[int, ...]
+
+
 class _Pairwise:
-    """A pairwise model in canonical form for the reference label 0."""
+    """A pairwise model in canonical form for the reference label 0.
+
+    Attributes:
+        unary: each variable's table.
+        edges: for each variable, its edges' tables by neighbour, with its own label on the first axis.
+        parameters: the value of each free one, that is, of each entry without a reference label.
+    """
 
     def __init__(self, model: Model) -> None:
         check_model(model)
@@ -63,17 +107,18 @@ class _Pairwise:
                     f"identifiability is about pairwise models with finite scores; the factor on {scope} is not one"
                 )
         self.model = canonical_form(model, 0)
-        self.factors = self.model.factors
-        self.unary = [table for scope, table in self.factors if len(scope) == 1]
-        # For each variable, its edges' tables by neighbour, with its own label on the first axis.
-        self.edges: list[dict[int, Floats]] = [{} for _ in self.unary]
-        for (first, second), table in self.factors[len(self.unary) :]:
-            self.edges[first][second], self.edges[second][first] = table, table.T
-
-    def parameters(self) -> Iterator[tuple[tuple[int, ...], tuple[int, ...], float]]:
-        for scope, table in self.factors:
+        self.unary: list[Floats] = []
+        self.edges: list[dict[int, Floats]] = [{} for _ in range(model.num_variables)]
+        self.parameters: dict[_Parameter, float] = {}
+        for scope, table in self.model.factors:
+            if len(scope) == 1:
+                self.unary.append(table)
+            else:
+                first, second = scope
+                self.edges[first][second] = table
+                self.edges[second][first] = table.T
             for states in itertools.product(*(range(1, size) for size in table.shape)):
-                yield scope, states, float(table[states])
+                self.parameters[_Parameter(scope, states)] = float(table[states])
 
     def reach(self, variable: int) -> float:
         """The supplement's Max_i: no label's local score is further from zero."""
@@ -91,6 +136,8 @@ def identifying_examples(
     (pairs) of the model's. The reference label is 0.
 
     Args:
+        model: pairwise, with finite scores.
+        epsilon: how far apart the two inputs of a pair lie.
         clamp: the supplement prints Max_j + 1 as the input that forces a label. That fails for labels
             other than the reference when k >= 3; "corrected" uses 2 Max_j + 1.
     """
@@ -98,94 +145,132 @@ def identifying_examples(
     check_choice(clamp, ("corrected", "printed"), "clamp")
     truth = _Pairwise(model)
     reach = [truth.reach(variable) for variable in range(model.num_variables)]
-    parameters = list(truth.parameters())
-    inputs: Floats = np.zeros((len(parameters), 2, model.num_variables, model.max_cardinality))
-    intended = np.full(inputs.shape[:3], -1)
-    for pair, aims, (scope, states, value) in zip(inputs, intended, parameters, strict=True):
-        variable, label = scope[0], states[0]
-        held = dict.fromkeys(truth.edges[variable], 0) | dict(zip(scope[1:], states[1:], strict=True))
+    count = 2 * len(truth.parameters)
+    inputs = np.zeros((count, model.num_variables, model.max_cardinality))
+    intended = np.full((count, model.num_variables), _NO_AIM)
+    for number, ((scope, states), value) in enumerate(truth.parameters.items()):
+        pair = slice(2 * number, 2 * number + 2)
+        variable = scope[0]
+        label = states[0]
+        held = dict.fromkeys(truth.edges[variable], 0)
+        tie = -value
+        if len(scope) == 2:
+            held[scope[1]] = states[1]
+            tie -= truth.unary[variable][label]
         for neighbour, state in held.items():
             # A label other than the reference can trail its rival by twice the reach.
-            pair[:, neighbour, state] = (2 if state and clamp == "corrected" else 1) * reach[neighbour] + 1
-            aims[:, neighbour] = state
-        tie = -value - (truth.unary[variable][label] if len(scope) == 2 else 0.0)
-        pair[:, variable, 1 : model.cardinalities[variable]] = -2 * reach[variable] - 1
-        pair[:, variable, label] = tie + epsilon / 2, tie - epsilon / 2
-        aims[:, variable] = label, 0
-    inputs = inputs.reshape(-1, *inputs.shape[2:])
+            reaches = 2 if state != 0 and clamp == "corrected" else 1
+            inputs[pair, neighbour, state] = reaches * reach[neighbour] + 1
+            intended[pair, neighbour] = state
+        # Only `label` and the reference stay in the running.
+        inputs[pair, variable, 1 : model.cardinalities[variable]] = -2 * reach[variable] - 1
+        inputs[pair, variable, label] = (tie + epsilon / 2, tie - epsilon / 2)
+        intended[pair, variable] = (label, 0)
     labels = PerturbMax(truth.model, "exact").solve(inputs.reshape(-1, *model.shape, model.max_cardinality))
-    return Examples(inputs, labels.reshape(inputs.shape[:2]), intended.reshape(inputs.shape[:2]))
+    return Examples(inputs, labels.reshape(intended.shape), intended)
 
 
 def parameter_ranges(model: Model, examples: Examples) -> ParameterRanges:
     """Minimise and maximise each canonical parameter under the supplement's constraints (7).
 
-    They say that no single variable of an example would rather take another label. `model` gives the
-    graph and the true values; the linear programs see only the examples.
+    They say that no single variable of an example would rather take another label.
+
+    Args:
+        model: gives the graph and the true values. The linear programs do not see those.
+        examples: such as those of `identifying_examples`.
     """
     truth = _Pairwise(model)
-    scopes, states, values = zip(*truth.parameters(), strict=True)
-    matrix, limits = _constraints(truth, dict(zip(zip(scopes, states, strict=True), itertools.count())), examples)
-    free = np.full(len(values), np.inf)
-    highs = linear_program(matrix, (np.full(len(limits), -np.inf), limits), (-free, free))
+    scopes, states = zip(*truth.parameters, strict=True)
+    matrix, limits = _constraints(truth, examples)
+    unbounded = np.full(len(scopes), np.inf)
+    highs = linear_program(matrix, (np.full(len(limits), -np.inf), limits), (-unbounded, unbounded))
     highs.setOptionValue("presolve", "off")  # it cannot always tell unbounded from infeasible
-    highest, minus_lowest = (
-        np.array([_maximum(highs, sign * axis) for axis in np.eye(len(values))]) for sign in (1, -1)
-    )
-    return ParameterRanges(scopes, states, np.array(values), -minus_lowest, highest)
+    directions = np.eye(len(scopes))
+    highest = np.array([_maximum(highs, direction) for direction in directions])
+    lowest = np.array([-_maximum(highs, -direction) for direction in directions])
+    true = np.array(list(truth.parameters.values()))
+    return ParameterRanges(scopes, states, true, lowest, highest)
 
 
 def recover_model(examples: Examples, edges: ArrayLike) -> Model:
     """The canonical model that satisfies the constraints (7) with the most room to spare.
 
-    The inputs are fixed offsets, so no margin is needed to rule out zero. Every variable has k labels.
-    """
-    from scipy.sparse import hstack
+    The inputs are fixed offsets, so no margin is needed to rule out zero.
 
+    Args:
+        examples: such as those of `identifying_examples`. Every variable is taken to have k labels.
+        edges: the graph, shape (m, 2).
+    """
     count, states = examples.inputs.shape[1:]
     blank = _Pairwise(pairwise_model(np.zeros((count, states)), edges, np.zeros((states, states))))
-    columns = {(scope, labels): column for column, (scope, labels, _) in enumerate(blank.parameters())}
-    matrix, limits = _constraints(blank, columns, examples)
-    free = np.full(len(columns), np.inf)
-    with_room = hstack([matrix, np.ones((len(limits), 1))])
-    highs = linear_program(with_room, (limits - np.inf, limits), (np.append(-free, -1e-9), np.append(free, 1.0)))
-    _maximum(highs, np.append(np.zeros(len(columns)), 1.0))
-    tables = {scope: np.zeros_like(table) for scope, table in blank.factors}
-    for (scope, labels), value in zip(columns, highs.getSolution().col_value, strict=False):
-        tables[scope][labels] = value
+    matrix, limits = _constraints(blank, examples)
+    # The room is one more column, after the parameters.
+    with_room = _sparse.hstack([matrix, np.ones((len(limits), 1))])
+    unbounded = np.full(len(blank.parameters), np.inf)
+    column_bounds = (np.append(-unbounded, _LEAST_ROOM), np.append(unbounded, _MOST_ROOM))
+    highs = linear_program(with_room, (np.full(len(limits), -np.inf), limits), column_bounds)
+    _maximum(highs, np.append(np.zeros(len(blank.parameters)), 1.0))
+
+    tables = {scope: np.zeros_like(table) for scope, table in blank.model.factors}
+    for parameter, value in zip(blank.parameters, highs.getSolution().col_value[:-1], strict=True):
+        tables[parameter.scope][parameter.states] = value
     return Model([states] * count, tables.items())
 
 
-def _constraints(truth: _Pairwise, column_of: dict[Any, int], examples: Examples) -> tuple[Any, Floats]:
-    """Rows of matrix @ parameters <= limits. Of rows that differ only in their limit, the tightest stays."""
-    from scipy.sparse import lil_array
+class _Comparison(NamedTuple):
+    """That a variable prefers its label to a rival, while its neighbours keep theirs."""
 
-    tightest: dict[tuple[Any, ...], float] = {}
+    variable: int
+    label: int
+    rival: int
+    context: tuple[tuple[int, int], ...]  # each neighbour, and its label
+
+    def entries(self, label: int) -> Iterator[_Parameter]:
+        """Those that make up a label's local score. An edge is named both ways round, and only one exists."""
+        yield _Parameter((self.variable,), (label,))
+        for neighbour, state in self.context:
+            yield _Parameter((self.variable, neighbour), (label, state))
+            yield _Parameter((neighbour, self.variable), (state, label))
+
+
+def _constraints(graph: _Pairwise, examples: Examples) -> tuple["csc_array", Floats]:
+    """Rows of matrix @ parameters <= limits."""
+    limits = _tightest_limits(graph, examples)
+    column_of = {parameter: column for column, parameter in enumerate(graph.parameters)}
+    matrix = _sparse.lil_array((len(limits), len(column_of)))
+    for row, comparison in enumerate(limits):
+        for label, sign in ((comparison.rival, 1.0), (comparison.label, -1.0)):
+            for entry in comparison.entries(label):
+                if entry in column_of:
+                    matrix[row, column_of[entry]] = sign
+    return matrix.tocsc(), np.array(list(limits.values()))
+
+
+def _tightest_limits(graph: _Pairwise, examples: Examples) -> dict[_Comparison, float]:
+    """For each comparison, the smallest lead that any example's input gives the label over its rival."""
+    tightest: dict[_Comparison, float] = {}
     for inputs, labels in zip(examples.inputs, examples.labels.tolist(), strict=True):
-        for variable, edges in enumerate(truth.edges):
-            context = tuple((neighbour, labels[neighbour]) for neighbour in edges)
-            own = labels[variable]
-            for rival in set(range(len(truth.unary[variable]))) - {own}:
-                key, limit = (variable, own, rival, context), inputs[variable, own] - inputs[variable, rival]
-                tightest[key] = min(limit, tightest.get(key, np.inf))
-    matrix = lil_array((len(tightest), len(column_of)))
-    for row, (variable, own, rival, context) in enumerate(tightest):
-        for label, sign in ((rival, 1.0), (own, -1.0)):
-            terms: list[Any] = [((variable,), (label,))]
-            for neighbour, state in context:
-                terms += [((variable, neighbour), (label, state)), ((neighbour, variable), (state, label))]
-            for term in column_of.keys() & terms:
-                matrix[row, column_of[term]] = sign
-    return matrix.tocsc(), np.array(list(tightest.values()))
+        for variable, neighbours in enumerate(graph.edges):
+            context = tuple((neighbour, labels[neighbour]) for neighbour in neighbours)
+            label = labels[variable]
+            for rival in range(len(graph.unary[variable])):
+                if rival != label:
+                    comparison = _Comparison(variable, label, rival, context)
+                    lead = inputs[variable, label] - inputs[variable, rival]
+                    tightest[comparison] = min(lead, tightest.get(comparison, np.inf))
+    return tightest
 
 
-def _maximum(highs: Any, objective: Floats) -> float:
+def _maximum(highs: "Highs", objective: Floats) -> float:
+    """inf if there is none."""
     status = maximize_linear(highs, objective)
     if status not in ("Optimal", "Unbounded"):  # a basis left by an unbounded program can mislead the next
         highs.clearSolver()
         status = maximize_linear(highs, objective)
+    if status == "Optimal":
+        return float(highs.getObjectiveValue())
+    if status == "Unbounded":
+        return np.inf
     if status == "Infeasible":
         raise InvalidInputError("no parameters satisfy these examples")
-    if status not in ("Optimal", "Unbounded"):
-        raise UnsupportedModelError(f"the linear program ended with the status {status}")
-    return float(highs.getObjectiveValue()) if status == "Optimal" else np.inf
+    raise UnsupportedModelError(f"the linear program ended with the status {status}")

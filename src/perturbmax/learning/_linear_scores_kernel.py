@@ -1,62 +1,49 @@
-"""Linear unary scores on centred features, for dense or sparse rows, without ever centring a sparse row.
-
-Row u of the weights is `sums[u] - totals[u] * centre`, and its intercept is `totals[u]` times a constant.
-"""
-
-from typing import Any, NamedTuple
+"""Reading and changing one unit's linear score, for dense or sparse rows. Both training kernels are built on it."""
 
 from perturbmax._core.compiled import advance, inline, load, multiply_add, pointer, prefetch, splat, store, sum_lanes
+from perturbmax.learning._linear_scores import WIDTH, Rows, Weights
 
 _VALUES_IN_A_CACHE_LINE = 8
-WIDTH = 16  # dense rows are padded to a multiple of this
-
-
-class Rows(NamedTuple):
-    values: Any
-    columns: Any  # empty if the rows are dense
-    starts: Any
-    along_centre: Any  # each row's product with the centre
-    norms: Any  # squared, of the centred row with its intercept feature
-    constant: float  # the same for a row of zeros
-
-
-class Weights(NamedTuple):
-    sums: Any  # (n * k, features)
-    totals: Any
-    along_centre: Any  # each row of `sums` times the centre
-    pairs: Any  # (edges, k, k)
 
 
 @inline
 def prefetch_row(rows: Rows, row: int) -> None:
+    """Start to fetch a row that will soon be needed."""
     for place in range(rows.starts[row], rows.starts[row + 1], _VALUES_IN_A_CACHE_LINE):
         prefetch(pointer(rows.values), place)
 
 
 @inline
 def unary_score(rows: Rows, weights: Weights, row: int, unit: int) -> float:
-    start, stop, own = rows.starts[row], rows.starts[row + 1], pointer(weights.sums[unit])
-    values, product = advance(pointer(rows.values), start), 0.0
+    """The unit's score for the centred row, with its intercept."""
+    start = rows.starts[row]
+    length = rows.starts[row + 1] - start
+    values = advance(pointer(rows.values), start)
+    sums = pointer(weights.sums[unit])
+    product = 0.0
     if len(rows.columns):
-        for place in range(stop - start):
-            product += values[place] * own[rows.columns[start + place]]
+        for place in range(length):
+            product += values[place] * sums[rows.columns[start + place]]
     else:
         partial = splat(0.0, WIDTH)
-        for place in range(0, stop - start, WIDTH):
-            partial = multiply_add(load(values, place, WIDTH), load(own, place, WIDTH), partial)
+        for place in range(0, length, WIDTH):
+            partial = multiply_add(load(values, place, WIDTH), load(sums, place, WIDTH), partial)
         product = sum_lanes(partial)
     return product - weights.along_centre[unit] + weights.totals[unit] * (rows.constant - rows.along_centre[row])
 
 
 @inline
 def add_row(rows: Rows, weights: Weights, row: int, unit: int, amount: float) -> None:
-    start, stop, own = rows.starts[row], rows.starts[row + 1], pointer(weights.sums[unit])
+    """Add `amount` times the centred row, with its intercept feature, to the unit's weights."""
+    start = rows.starts[row]
+    length = rows.starts[row + 1] - start
     values = advance(pointer(rows.values), start)
+    sums = pointer(weights.sums[unit])
     if len(rows.columns):
-        for place in range(stop - start):
-            own[rows.columns[start + place]] += amount * values[place]
+        for place in range(length):
+            sums[rows.columns[start + place]] += amount * values[place]
     else:
-        for place in range(0, stop - start, WIDTH):
-            store(own, place, multiply_add(load(values, place, WIDTH), amount, load(own, place, WIDTH)))
+        for place in range(0, length, WIDTH):
+            store(sums, place, multiply_add(load(values, place, WIDTH), amount, load(sums, place, WIDTH)))
     weights.totals[unit] += amount
     weights.along_centre[unit] += amount * rows.along_centre[row]

@@ -1,23 +1,36 @@
 """The structured SVM that pseudo-max replaces: every pass needs loss-augmented inference on every example."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from perturbmax._core import Floats, Integers, Limits, Progress, as_generator, as_positive, check_choice
-from perturbmax.learning import _max_margin_kernel as cutting_planes
-from perturbmax.learning._classifier import Fit, PairwiseClassifier
+from perturbmax._core import (
+    Floats,
+    Integers,
+    LazyModule,
+    Limits,
+    Progress,
+    RandomSource,
+    as_generator,
+    as_positive,
+    check_choice,
+)
+from perturbmax.learning._classifier import Fit, PairwiseClassifier, relative_gap
 from perturbmax.learning._design import Design
-from perturbmax.learning._graphs import padded_model
-from perturbmax.learning._linear_scores_kernel import WIDTH
-from perturbmax.learning._pseudo_max import seed_of
+from perturbmax.learning._graphs import Graph, padded_model
+from perturbmax.learning._inputs import RandomState, seed_of
+from perturbmax.learning._linear_scores import Steps, padded
 from perturbmax.model._reduction import reduce_model
-from perturbmax.solvers import prepare_solver
-from perturbmax.solvers._highs import maximize_linear
+from perturbmax.solvers import maximize_linear, prepare_solver
 from perturbmax.solvers._local_polytope import LocalPolytope
 
-_FIRST_ROOM = 8
+_kernel = LazyModule("._max_margin_kernel", __package__)
+
+# From unary scores of shape (examples, n, k) and the pair tables, to each example's best plane.
+_Oracle: TypeAlias = Callable[[Floats, Floats], Floats]
+
+_PLANES_AT_A_TIME = 8  # an example's room for planes grows by this much
 _MOST_CACHED_PASSES = 30
 _CACHED_PASS_GOAL = 0.3  # of the true gap
 _ABSENT = -1e6  # the relaxation's score for a label that a variable lacks
@@ -27,10 +40,17 @@ class MaxMarginClassifier(PairwiseClassifier):
     """The model and penalties of `PseudoMaxClassifier`, under the loss max_y' [f(y') - f(y) + Hamming(y', y)].
 
     Trained by block-coordinate pairwise Frank-Wolfe over cached planes, so that inference runs in batches.
+    It has the attributes of `PseudoMaxClassifier`.
 
     Args:
+        penalty: on the weights of the standardised features.
+        pair_penalty: on the pair tables.
         inference: "exact", or "lp" to maximise over the local polytope in training.
+        graph: "complete", "chain", "chow-liu", "empty", or edges of shape (m, 2).
+        standardize: centre and scale the features first. `coef_` is in their original units either way.
+        tol: the relative duality gap at which to stop.
         max_iter: passes of inference over the examples.
+        random_state: a seed or a generator, for the order of the examples.
     """
 
     def __init__(
@@ -39,111 +59,152 @@ class MaxMarginClassifier(PairwiseClassifier):
         pair_penalty: float = 0.03,
         *,
         inference: str = "exact",
-        graph: Any = "complete",
+        graph: Graph = "complete",
         standardize: bool = True,
         tol: float = 1e-3,
         max_iter: int = 300,
-        random_state: Any = 0,
+        random_state: RandomState = 0,
     ) -> None:
-        self.penalty, self.pair_penalty, self.inference, self.graph = penalty, pair_penalty, inference, graph
-        self.standardize, self.tol, self.max_iter, self.random_state = standardize, tol, max_iter, random_state
+        self.penalty = penalty
+        self.pair_penalty = pair_penalty
+        self.inference = inference
+        self.graph = graph
+        self.standardize = standardize
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        penalties = np.array([as_positive(self.penalty, "penalty"), as_positive(self.pair_penalty, "pair_penalty")])
+        """Train, and warn if the duality gap is still above `tol`.
+
+        Args:
+            X: the features, shape (samples, features), dense or sparse.
+            y: the labels, shape (samples, variables) or (samples,), with any classes.
+        """
+        penalty = as_positive(self.penalty, "penalty")
+        pair_penalty = as_positive(self.pair_penalty, "pair_penalty")
         check_choice(self.inference, ("exact", "lp"), "inference")
-        X, labels = self._training_data(X, y)
-        oracle = (_exact_oracle if self.inference == "exact" else _relaxed_oracle)(self._cardinalities, self.edges_)
-        self._adopt(self._train(Design(X, self.standardize), labels, oracle, penalties))
+        features, labels = self._training_data(X, y)
+        make_oracle = _exact_oracle if self.inference == "exact" else _relaxed_oracle
+        oracle = make_oracle(self._cardinalities, self.edges_)
+        design = Design(features, self.standardize)
+        trainer = _Trainer(design, labels, self._cardinalities, self.edges_, seed_of(self.random_state))
+        self._adopt(trainer.fit(oracle, penalty, pair_penalty, self.tol, self.max_iter))
         return self
 
-    def _train(self, design: Design, labels: Integers, oracle: Callable[..., Floats], penalties: Floats) -> Fit:
-        (examples, count), states = labels.shape, int(self._cardinalities.max())
-        weights, generator = (
-            design.zero_weights(count, states, len(self.edges_)),
-            as_generator(seed_of(self.random_state)),
-        )
-        truth = _vertices(labels, self.edges_, states)
-        cache, units = _Cache(truth), count * states
-        gains = np.zeros(cache.planes.shape[2])
-        with Progress(self.max_iter, "training", unit="pass") as progress:
-            for iteration in range(self.max_iter + 1):
-                augmented = design.scores(weights) - truth[:, :units]
-                worst = oracle(augmented.reshape(examples, count, states), weights.pairs)
-                excess = worst - truth
-                loss = (
-                    np.vdot(excess[:, :units], augmented) + excess[:, units:].sum(axis=0) @ weights.pairs.ravel()
-                ) / examples
-                norms = penalties @ (design.squared_norm(weights), np.square(weights.pairs).sum()) / 2
-                objective, dual = norms + loss, cache.expected_hamming(units, count) - norms
-                if (iteration and objective - dual <= self.tol * objective) or iteration == self.max_iter:
+
+class _Trainer:
+    """For one fit. Inference adds a plane to each example's cache, and then the kernel ascends within the caches."""
+
+    def __init__(
+        self, design: Design, labels: Integers, cardinalities: Integers, edges: Integers, rng: RandomSource
+    ) -> None:
+        self._design = design
+        self._generator = as_generator(rng)
+        self._examples, self._variables = labels.shape
+        states = int(cardinalities.max())
+        self._units = self._variables * states
+        self._weights = design.zero_weights(self._variables, states, len(edges))
+        self._truth = _vertices(labels, edges, states)
+
+        size = self._truth.shape[1]
+        self._planes = np.zeros((self._examples, _PLANES_AT_A_TIME, padded(size)), np.float32)
+        self._planes[:, 0, :size] = self._truth
+        self._counts = np.ones(self._examples, np.int64)
+        self._duals = np.zeros((self._examples, _PLANES_AT_A_TIME))
+        self._duals[:, 0] = 1.0
+
+    def fit(self, oracle: _Oracle, penalty: float, pair_penalty: float, tol: float, max_iter: int) -> Fit:
+        steps = Steps(unary=1 / (self._examples * penalty), pair=1 / (self._examples * pair_penalty))
+        with Progress(max_iter, "training", unit="pass") as progress:
+            for iteration in range(max_iter + 1):
+                rivals, loss = self._strongest_rivals(oracle)
+                squared_norms = [self._design.squared_norm(self._weights), np.square(self._weights.pairs).sum()]
+                regulariser = np.array([penalty, pair_penalty]) @ squared_norms / 2
+                objective = regulariser + loss
+                dual_objective = self._expected_hamming() - regulariser
+                gap = objective - dual_objective
+                has_converged = iteration > 0 and gap <= tol * objective
+                if has_converged or iteration == max_iter:
                     break
-                cache.add(worst)
-                for _ in range(_MOST_CACHED_PASSES):
-                    order, steps = generator.permutation(examples), 1 / (examples * penalties)
-                    gap = cutting_planes.ascend(
-                        design.rows, weights, cache.planes, cache.counts, cache.duals, order, steps, gains
-                    )
-                    if gap / examples <= _CACHED_PASS_GOAL * (objective - dual):
-                        break
+                self._add_planes(rivals)
+                self._improve(steps, _CACHED_PASS_GOAL * gap)
                 progress.advance()
-        relative = max(objective - dual, 0.0) / objective if objective else 0.0
-        return Fit(*design.in_original_units(weights), weights.pairs, float(objective), float(relative), iteration)
+        coef, intercept = self._design.in_original_units(self._weights)
+        return Fit(coef, intercept, self._weights.pairs, float(objective), relative_gap(gap, objective), iteration)
 
+    def _strongest_rivals(self, oracle: _Oracle) -> tuple[Floats, float]:
+        """Each example's most violated plane, and the mean hinge loss."""
+        units = self._units
+        tables = self._weights.pairs
+        augmented = self._design.scores(self._weights) - self._truth[:, :units]  # the margin, less a constant
+        rivals = oracle(augmented.reshape(self._examples, self._variables, -1), tables)
+        excess = rivals - self._truth
+        unary_loss = np.vdot(excess[:, :units], augmented)
+        pair_loss = excess[:, units:].sum(axis=0) @ tables.ravel()
+        return rivals, (unary_loss + pair_loss) / self._examples
 
-class _Cache:
-    """Each example's planes, with their dual weights. A new plane takes the place of an unused one."""
+    def _expected_hamming(self) -> float:
+        """The mean distance from the truth, under the duals."""
+        unary = self._planes[:, :, : self._units]
+        agreement = np.einsum("mpu,mu->mp", unary, unary[:, 0])
+        return self._variables - float(np.vdot(agreement.astype(float), self._duals)) / self._examples
 
-    def __init__(self, truth: Floats) -> None:
-        examples, size = truth.shape
-        self.planes = np.zeros((examples, _FIRST_ROOM, size + -size % WIDTH), np.float32)
-        self.duals, self.counts = np.zeros((examples, _FIRST_ROOM)), np.ones(examples, np.int64)
-        self.planes[:, 0, :size], self.duals[:, 0] = truth, 1.0
+    def _add_planes(self, planes: Floats) -> None:
+        """One for each example, in the place of a plane that has no dual weight. The truth stays."""
+        is_full = (self._duals[:, 1:] > 0).all(axis=1)
+        if is_full.any():
+            self._planes = np.pad(self._planes, ((0, 0), (0, _PLANES_AT_A_TIME), (0, 0)))
+            self._duals = np.pad(self._duals, ((0, 0), (0, _PLANES_AT_A_TIME)))
+        places = 1 + (self._duals[:, 1:] == 0).argmax(axis=1)
+        self._planes[np.arange(self._examples), places, : planes.shape[1]] = planes
+        self._counts = np.maximum(self._counts, places + 1)
 
-    def expected_hamming(self, units: int, count: int) -> float:
-        agreement = np.einsum("mpu,mu->mp", self.planes[:, :, :units], self.planes[:, 0, :units])
-        return count - float(np.vdot(agreement.astype(float), self.duals)) / len(self.duals)
-
-    def add(self, planes: Floats) -> None:
-        if (self.duals[:, 1:] > 0).all(axis=1).any():
-            self.planes = np.pad(self.planes, ((0, 0), (0, _FIRST_ROOM), (0, 0)))
-            self.duals = np.pad(self.duals, ((0, 0), (0, _FIRST_ROOM)))
-        places = 1 + (self.duals[:, 1:] == 0).argmax(axis=1)
-        self.planes[np.arange(len(planes)), places, : planes.shape[1]] = planes
-        self.counts = np.maximum(self.counts, places + 1)
+    def _improve(self, steps: Steps, goal: float) -> None:
+        """Passes without inference, until the mean gap within the caches is down to `goal`."""
+        cache = _kernel.Cache(self._planes, self._counts, self._duals)
+        gains = np.zeros(self._planes.shape[2])
+        for _ in range(_MOST_CACHED_PASSES):
+            order = self._generator.permutation(self._examples)
+            gap = _kernel.ascend(self._design.rows, self._weights, cache, steps, order, gains)
+            if gap / self._examples <= goal:
+                return
 
 
 def _vertices(labels: Integers, edges: Integers, states: int) -> Floats:
-    labels = labels.astype(np.int64)
+    """Each labelling as a plane."""
+    labels = labels.astype(np.int64)  # a pair's number may not fit the labels' own type
     pairs = labels[:, edges[:, 0]] * states + labels[:, edges[:, 1]]
-    return np.hstack(
-        [np.eye(states)[labels].reshape(len(labels), -1), np.eye(states**2)[pairs].reshape(len(labels), -1)]
-    )
+    unary_part = np.eye(states)[labels].reshape(len(labels), -1)
+    pair_part = np.eye(states**2)[pairs].reshape(len(labels), -1)
+    return np.hstack([unary_part, pair_part])
 
 
-def _exact_oracle(cardinalities: Integers, edges: Integers) -> Callable[[Floats, Floats], Floats]:
+def _exact_oracle(cardinalities: Integers, edges: Integers) -> _Oracle:
     def oracle(scores: Floats, tables: Floats) -> Floats:
-        solver = prepare_solver(padded_model(cardinalities, 0 * scores[0], edges, tables), "exact", solves=len(scores))
+        model = padded_model(cardinalities, np.zeros(scores.shape[1:]), edges, tables)
+        solver = prepare_solver(model, "exact", solves=len(scores))
         return _vertices(solver.solve(scores).labels, edges, scores.shape[2])
 
     return oracle
 
 
-def _relaxed_oracle(cardinalities: Integers, edges: Integers) -> Callable[[Floats, Floats], Floats]:
-    count, states = len(cardinalities), int(cardinalities.max())
+def _relaxed_oracle(cardinalities: Integers, edges: Integers) -> _Oracle:
+    count = len(cardinalities)
+    states = int(cardinalities.max())
     if states == 1:
         return _exact_oracle(cardinalities, edges)
     # Any tables that are not constant give the polytope's columns in the order of a plane.
-    template = padded_model(
-        [states] * count, np.zeros((count, states)), edges, np.tile(np.eye(states), (len(edges), 1, 1))
-    )
+    identities = np.tile(np.eye(states), (len(edges), 1, 1))
+    template = padded_model(np.full(count, states), np.zeros((count, states)), edges, identities)
     highs = LocalPolytope(reduce_model(template), Limits(), "the relaxation").program()
     highs.cbSimplexInterrupt.clear()  # each program is tiny
     absent = np.where(np.arange(states) < cardinalities[:, None], 0.0, _ABSENT)
 
     def oracle(scores: Floats, tables: Floats) -> Floats:
         points = []
-        for own in scores:
-            maximize_linear(highs, np.concatenate([(own + absent).ravel(), tables.ravel()]))
+        for unary in scores:
+            maximize_linear(highs, np.concatenate([(unary + absent).ravel(), tables.ravel()]))
             points.append(highs.getSolution().col_value)
         return np.array(points)
 

@@ -6,98 +6,66 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from perturbmax._core import Floats, Integers, Progress, as_count, as_generator, as_positive
-from perturbmax.learning._graphs import choose_edges, encode_labels, moments, padded_model
-from perturbmax.learning._pseudo_max import seed_of
-from perturbmax.model._model import Model
+from perturbmax._core import Floats, Integers, Progress, RandomSource, as_count, as_generator, as_positive
+from perturbmax.learning._graphs import Graph, choose_edges, moments, padded_model
+from perturbmax.learning._inputs import Classes, RandomState, decode_labels, encode_labels, seed_of
+from perturbmax.model import Model
 from perturbmax.perturb import PerturbMax
 from perturbmax.solvers import prepare_solver
 
 _MOMENTUM = 0.8
+_STEEPEST_GRADIENT = 2
 _AVERAGED_SHARE = 0.3  # the last steps, whose mean is the answer
 _LEAST_VARIANCE = 0.01
-
-
-def match_moments(
-    cardinalities: Any,
-    edges: Integers,
-    targets: tuple[Floats, Floats],
-    *,
-    steps: int,
-    samples: int,
-    rate: float,
-    rng: Any,
-) -> tuple[Model, Floats]:
-    """The model, and each step's largest moment error.
-
-    Each step follows (target moments) - (moments of perturb-max samples): the gradient of the likelihood with
-    E V in place of ln Z. It is taken for centred, whitened indicators, which are far better conditioned.
-    """
-    generator, (singles, pairs) = as_generator(rng), targets
-    first, second = singles[edges[:, 0], :, None], singles[edges[:, 1], None, :]
-    variances = np.maximum(singles * (1 - singles), _LEAST_VARIANCE)
-    pair_variances = variances[edges[:, 0], :, None] * variances[edges[:, 1], None, :]
-    # Perturb-max answers a coupling about as strongly as a variable's neighbours add up to.
-    damping = 1 / np.sqrt(1 + np.bincount(edges.ravel(), minlength=len(singles)).max())
-    now = [np.log(np.maximum(singles, 1e-4)), np.zeros_like(pairs)]
-    velocity, mean, errors = [0 * part for part in now], [0 * part for part in now], []
-    averaged = max(1, round(_AVERAGED_SHARE * steps))
-
-    def model_of(unary: Floats, tables: Floats) -> Model:
-        unary = unary.copy()
-        np.subtract.at(unary, edges.T, np.stack([(tables * second).sum(axis=2), (tables * first).sum(axis=1)]))
-        return padded_model(cardinalities, unary, edges, tables)
-
-    with Progress(steps, "matching moments", unit="step") as progress:
-        for step in range(steps):
-            model = model_of(*now)
-            labels = PerturbMax(model, prepare_solver(model, solves=samples)).sample(samples, rng=generator)
-            missing, missing_pairs = (
-                target - got for target, got in zip(targets, moments(labels, edges, singles.shape[1]), strict=True)
-            )
-            errors.append(max(np.abs(missing).max(), np.abs(missing_pairs).max(initial=0)))
-            centred = missing_pairs - missing[edges[:, 0], :, None] * second - first * missing[edges[:, 1], None, :]
-            for part, gradient in enumerate((missing / variances, centred / pair_variances / singles.shape[1])):
-                velocity[part] = _MOMENTUM * velocity[part] + (1 - _MOMENTUM) * np.clip(gradient, -2, 2)
-                now[part] = now[part] + rate * damping * velocity[part]
-                mean[part] += now[part] / averaged * (step >= steps - averaged)
-            progress.advance()
-    return model_of(*mean), np.array(errors)
+_LEAST_FIRST_CHANCE = 1e-4  # keeps the score of a label that never occurs finite
 
 
 class MomentMatcher(BaseEstimator):
     """Learns a generator of labellings. Sample it by perturb-max: its Gibbs distribution has other moments.
 
     Args:
-        graph: as for `PseudoMaxClassifier`.
+        graph: "complete", "chain", "chow-liu", "empty", or edges of shape (m, 2).
         steps, samples: stochastic gradient steps, and the perturb-max samples behind each.
+        learning_rate: the size of a step, before it is scaled down for the graph's largest degree.
+        random_state: a seed or a generator, for those samples.
 
     Attributes:
+        classes_: each variable's sorted classes.
+        edges_: the pairs whose frequencies are matched, shape (m, 2).
         model_: the pairwise model, over positions in `classes_`.
         errors_: each step's largest difference between a moment of the data and of that step's samples.
     """
 
     def __init__(
         self,
-        graph: Any = "complete",
+        graph: Graph = "complete",
         *,
         steps: int = 500,
         samples: int = 2000,
         learning_rate: float = 0.3,
-        random_state: Any = 0,
+        random_state: RandomState = 0,
     ) -> None:
-        self.graph, self.steps, self.samples = graph, steps, samples
-        self.learning_rate, self.random_state = learning_rate, random_state
+        self.graph = graph
+        self.steps = steps
+        self.samples = samples
+        self.learning_rate = learning_rate
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """`X` holds the observed configurations, shape (samples, variables)."""
+        """Match the moments of some labellings.
+
+        Args:
+            X: the observed labellings, shape (samples, variables), with any classes.
+            y: ignored, as in all of scikit-learn's unsupervised estimators.
+        """
         self.classes_, labels = encode_labels(check_array(X, dtype=None, ensure_all_finite=False))
-        self.n_features_in_, self.edges_ = labels.shape[1], choose_edges(self.graph, labels)
-        cardinalities = [len(classes) for classes in self.classes_]
+        self.n_features_in_ = labels.shape[1]
+        self.edges_ = choose_edges(self.graph, labels)
+        cardinalities = np.array([len(classes) for classes in self.classes_])
         self.model_, self.errors_ = match_moments(
             cardinalities,
             self.edges_,
-            moments(labels, self.edges_, max(cardinalities)),
+            moments(labels, self.edges_, int(cardinalities.max())),
             steps=as_count(self.steps, "steps"),
             samples=as_count(self.samples, "samples"),
             rate=as_positive(self.learning_rate, "learning_rate"),
@@ -105,7 +73,95 @@ class MomentMatcher(BaseEstimator):
         )
         return self
 
-    def sample(self, n_samples: int = 1, random_state: Any = None) -> Any:
+    def sample(self, n_samples: int = 1, random_state: RandomState = None) -> Classes:
+        """New labellings in the data's own classes, shape (n_samples, variables).
+
+        Args:
+            n_samples: how many.
+            random_state: a seed or a generator. By default, fresh randomness.
+        """
         check_is_fitted(self)
         labels = PerturbMax(self.model_).sample(n_samples, rng=seed_of(random_state))
-        return np.stack([classes[column] for classes, column in zip(self.classes_, labels.T, strict=True)], axis=1)
+        return np.stack(decode_labels(self.classes_, labels), axis=1)
+
+
+def match_moments(
+    cardinalities: Integers,
+    edges: Integers,
+    targets: tuple[Floats, Floats],
+    *,
+    steps: int,
+    samples: int,
+    rate: float,
+    rng: RandomSource,
+) -> tuple[Model, Floats]:
+    """The model, and each step's largest moment error.
+
+    Each step follows (target moments) - (moments of perturb-max samples): the gradient of the likelihood with
+    E V in place of ln Z. It is taken for centred, whitened indicators, which are far better conditioned.
+
+    Args:
+        cardinalities, edges: the graph.
+        targets: the frequencies to reach, of shapes (n, k) and (m, k, k).
+        steps, samples, rate, rng: as for `MomentMatcher`.
+    """
+    generator = as_generator(rng)
+    target_singles, target_pairs = targets
+    states = target_singles.shape[1]
+    first_means, second_means = _at_ends(target_singles, edges)
+    variances = np.maximum(target_singles * (1 - target_singles), _LEAST_VARIANCE)
+    first_variances, second_variances = _at_ends(variances, edges)
+    pair_variances = first_variances * second_variances
+    # Perturb-max answers a coupling about as strongly as a variable's neighbours add up to.
+    degrees = np.bincount(edges.ravel(), minlength=len(cardinalities))
+    damping = 1 / np.sqrt(1 + degrees.max())
+    averaged = max(1, round(_AVERAGED_SHARE * steps))
+
+    def model_of(unary: Floats, tables: Floats) -> Model:
+        """A table on centred indicators also gives each of its ends a unary score."""
+        unary = unary.copy()
+        np.subtract.at(unary, edges[:, 0], (tables * second_means).sum(axis=2))
+        np.subtract.at(unary, edges[:, 1], (tables * first_means).sum(axis=1))
+        return padded_model(cardinalities, unary, edges, tables)
+
+    unary = _Parameters(np.log(np.maximum(target_singles, _LEAST_FIRST_CHANCE)), rate * damping)
+    tables = _Parameters(np.zeros_like(target_pairs), rate * damping)
+    errors = []
+    with Progress(steps, "matching moments", unit="step") as progress:
+        for step in range(steps):
+            model = model_of(unary.values, tables.values)
+            labels = PerturbMax(model, prepare_solver(model, solves=samples)).sample(samples, rng=generator)
+            singles, pairs = moments(labels, edges, states)
+            missing = target_singles - singles
+            missing_pairs = target_pairs - pairs
+            errors.append(max(np.abs(missing).max(), np.abs(missing_pairs).max(initial=0)))
+
+            first_missing, second_missing = _at_ends(missing, edges)
+            centred_missing = missing_pairs - first_missing * second_means - first_means * second_missing
+            unary.ascend(missing / variances)
+            tables.ascend(centred_missing / pair_variances / states)
+            if step >= steps - averaged:
+                unary.mean += unary.values / averaged
+                tables.mean += tables.values / averaged
+            progress.advance()
+    return model_of(unary.mean, tables.mean), np.array(errors)
+
+
+class _Parameters:
+    """An array that follows its gradient with momentum, and room for its mean over some steps."""
+
+    def __init__(self, start: Floats, step_size: float) -> None:
+        self.values = start
+        self.mean = np.zeros_like(start)
+        self._velocity = np.zeros_like(start)
+        self._step_size = step_size
+
+    def ascend(self, gradient: Floats) -> None:
+        clipped = np.clip(gradient, -_STEEPEST_GRADIENT, _STEEPEST_GRADIENT)
+        self._velocity = _MOMENTUM * self._velocity + (1 - _MOMENTUM) * clipped
+        self.values = self.values + self._step_size * self._velocity
+
+
+def _at_ends(by_variable: Floats, edges: Integers) -> tuple[Floats, Floats]:
+    """The rows of each edge's two variables, shaped (m, k, 1) and (m, 1, k) to line up with its table."""
+    return by_variable[edges[:, 0], :, None], by_variable[edges[:, 1], None, :]

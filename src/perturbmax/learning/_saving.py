@@ -9,37 +9,66 @@ from sklearn.utils.validation import check_is_fitted
 from perturbmax._core import InvalidInputError, as_floats, check_shape
 from perturbmax.io import PathLike, read_versioned, write_text
 from perturbmax.learning._classifier import PairwiseClassifier
-from perturbmax.learning._graphs import padded_model
 from perturbmax.learning._max_margin import MaxMarginClassifier
 from perturbmax.learning._pseudo_max import PseudoMaxClassifier
-from perturbmax.model._model import as_edges
+from perturbmax.model import as_edges
 
-FORMAT, FORMAT_VERSION = "perturbmax-classifier", 1
+FORMAT = "perturbmax-classifier"
+FORMAT_VERSION = 1
 _LEARNERS = {"pseudo-max": PseudoMaxClassifier, "max-margin": MaxMarginClassifier}
-_SUMMARY = ("objective_", "duality_gap_", "n_iter_")
 
 
-def save_classifier(classifier: PairwiseClassifier, path: PathLike, *, metadata: Any = None) -> None:
-    """A cross-validated classifier is saved as the plain one that it chose. `metadata` is any JSON value."""
+def save_classifier(classifier: PairwiseClassifier, path: PathLike, *, metadata: object = None) -> None:
+    """Write a classifier as JSON.
+
+    Args:
+        classifier: a fitted one. A cross-validated classifier is saved as the plain one that it chose.
+        path: a file there is replaced only once the new one is complete, and keeps its permissions.
+            A pipe or a device is written to.
+        metadata: any JSON value, to be kept beside it.
+    """
     check_is_fitted(classifier)
     learner = "max-margin" if isinstance(classifier, MaxMarginClassifier) else "pseudo-max"
-    names = _LEARNERS[learner]().get_params().keys() - {"random_state"}
-    settings = {name: getattr(classifier, f"{name}_", getattr(classifier, name, None)) for name in sorted(names)}
-    content = {"format": FORMAT, "format_version": FORMAT_VERSION, "learner": learner, "settings": settings}
-    content |= {
+    content = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "learner": learner,
+        "settings": _settings(classifier, learner),
         "metadata": metadata,
         "feature_names": getattr(classifier, "feature_names_in_", None),
-        "single_target": not isinstance(classifier.classes_, list),
+        "single_target": classifier._has_single_target,
         "classes": classifier._classes,
+        "objective": classifier.objective_,
+        "duality_gap": classifier.duality_gap_,
+        "n_iter": classifier.n_iter_,
+        "edges": classifier.edges_,
+        "intercept": classifier.intercept_,
+        "coef": classifier.coef_,
+        "pair_coef": classifier.pair_coef_,
     }
-    content |= {
-        name[:-1]: getattr(classifier, name) for name in (*_SUMMARY, "edges_", "intercept_", "coef_", "pair_coef_")
-    }
-    write_text(path, json.dumps(content, default=lambda array: array.tolist(), allow_nan=False) + "\n")
+    text = json.dumps(content, default=lambda array: array.tolist(), allow_nan=False)
+    write_text(path, text + "\n")
+
+
+def _settings(classifier: PairwiseClassifier, learner: str) -> dict[str, object]:
+    """The plain learner's arguments. A generator has no JSON form, so the random state is left out."""
+    names = _LEARNERS[learner]().get_params().keys() - {"random_state"}
+    settings = {}
+    for name in sorted(names):
+        given = getattr(classifier, name, None)
+        settings[name] = getattr(classifier, f"{name}_", given)  # what cross-validation chose, if it did
+    return settings
 
 
 def load_classifier(path: PathLike) -> PairwiseClassifier:
-    """The classifier, with what was saved beside it as `metadata_`."""
+    """The classifier, with what was saved beside it as `metadata_`.
+
+    Args:
+        path: a file that `save_classifier` or `perturbmax fit` wrote.
+
+    Raises:
+        InvalidInputError: if the file is damaged, or of another format or version.
+    """
     content = read_versioned(path, FORMAT, FORMAT_VERSION)
     try:
         return _restore(content)
@@ -50,29 +79,29 @@ def load_classifier(path: PathLike) -> PairwiseClassifier:
 
 def _restore(content: dict[str, Any]) -> PairwiseClassifier:
     classifier = _LEARNERS[content["learner"]](**content["settings"])
-    classes = [np.array(values).reshape(len(values)) for values in content["classes"]]
+    classes = [np.array(values).reshape(len(values)) for values in content["classes"]]  # a nested list fails here
     classifier.classes_ = classes[0] if content["single_target"] else classes
-    shape = len(classes), max(map(len, classes))
-    classifier.edges_ = as_edges(content["edges"], len(classes))
-    classifier.coef_, classifier.intercept_ = (
-        as_floats(content["coef"], "coef"),
-        as_floats(content["intercept"], "intercept"),
-    )
-    classifier.pair_coef_ = as_floats(content["pair_coef"], "pair_coef").reshape(
-        len(classifier.edges_), shape[1], shape[1]
-    )
-    classifier.n_features_in_ = classifier.coef_.shape[2]
-    check_shape(classifier.coef_, (*shape, classifier.n_features_in_), "coef")
-    check_shape(classifier.intercept_, shape, "intercept")
-    padded_model(
-        classifier._cardinalities,
-        classifier.coef_.sum(axis=2) + classifier.intercept_,
-        classifier.edges_,
-        classifier.pair_coef_,
-    )
+    variables = len(classes)
+    states = max(map(len, classes))
+
+    edges = as_edges(content["edges"], variables)
+    coef = as_floats(content["coef"], "coef")
+    intercept = as_floats(content["intercept"], "intercept")
+    pair_coef = as_floats(content["pair_coef"], "pair_coef").reshape(len(edges), states, states)
+    features = coef.shape[2]
+    check_shape(coef, (variables, states, features), "coef")
+    check_shape(intercept, (variables, states), "intercept")
+    classifier.edges_ = edges
+    classifier.coef_ = coef
+    classifier.intercept_ = intercept
+    classifier.pair_coef_ = pair_coef
+    classifier.n_features_in_ = features
+    classifier._model_with(coef.sum(axis=2) + intercept)  # building a model checks that the numbers are usable
+
     if content["feature_names"] is not None:
         classifier.feature_names_in_ = np.array(content["feature_names"], object)
-    for name in _SUMMARY:
-        setattr(classifier, name, content[name[:-1]])
+    classifier.objective_ = content["objective"]
+    classifier.duality_gap_ = content["duality_gap"]
+    classifier.n_iter_ = content["n_iter"]
     classifier.metadata_ = content["metadata"]
     return classifier

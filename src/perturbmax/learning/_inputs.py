@@ -1,0 +1,58 @@
+"""What the estimators take from their users: features, label columns of any type, and random states."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils.multiclass import check_classification_targets
+
+from perturbmax._core import Floats, Integers, InvalidInputError, RandomSource
+
+Features: TypeAlias = "Floats | sparse.csr_array"  # checked, of shape (examples, features)
+Classes: TypeAlias = NDArray[np.generic]  # the user's own labels: numbers, text or objects
+RandomState: TypeAlias = "RandomSource | np.random.RandomState"
+
+
+def seed_of(random_state: RandomState) -> RandomSource:
+    """scikit-learn's users also pass legacy generators."""
+    if isinstance(random_state, np.random.RandomState):
+        return random_state.randint(2**31)
+    return random_state
+
+
+def encode_labels(columns: Classes, names: Sequence[object] | None = None) -> tuple[list[Classes], Integers]:
+    """Each column's sorted classes, and the labels as positions in them. A data frame's columns have `names`."""
+    classes = []
+    codes = []
+    for number, column in enumerate(columns.T):
+        if column.dtype.kind not in "biuUS":
+            place = f"label column {number if names is None else repr(names[number])}"
+            _check_finite(column, place)
+            if column.dtype == object and names is not None:
+                column = np.array(column.tolist())  # the frame's other columns cost this one its type
+            _check_discrete(column, place)
+        values, positions = np.unique(column, return_inverse=True)
+        classes.append(values)
+        codes.append(positions)
+    return classes, np.stack(codes, axis=1)
+
+
+def decode_labels(classes: list[Classes], labels: Integers) -> list[Classes]:
+    """The reverse of `encode_labels`, as one array for each column."""
+    return [own[column] for own, column in zip(classes, labels.T, strict=True)]
+
+
+def _check_finite(column: Classes, place: str) -> None:
+    for value in set(column.tolist()):
+        is_nan = value != value  # it need not be a number, so `isnan` will not do
+        if value is None or is_nan or value in (np.inf, -np.inf):
+            raise InvalidInputError(f"{place} contains NaN or infinity")
+
+
+def _check_discrete(column: Classes, place: str) -> None:
+    try:
+        check_classification_targets(column)
+    except ValueError as error:
+        raise InvalidInputError(f"{place}: {error}") from None
