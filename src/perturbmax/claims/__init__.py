@@ -1,13 +1,11 @@
 """Tables to verdicts. Every verdict is computed, and its evidence states the test."""
 
-from collections.abc import Mapping
-
-import pandas as pd
-
 from perturbmax.claims import _annotation, _bounds, _concentration, _learning, _sampling, _supplement
+from perturbmax.claims._tests import Tables
 
-_JUDGES = (_bounds.judge, _concentration.judge, _sampling.judge, _annotation.judge, _supplement.judge, _learning.judge)
+_SUBJECTS = (_bounds, _concentration, _sampling, _annotation, _supplement, _learning)
 
 
-def judge(tables: Mapping[str, pd.DataFrame]) -> list[dict[str, str]]:
-    return [claim._asdict() for group in _JUDGES for claim in group(tables)]
+def judge(tables: Tables) -> list[dict[str, str]]:
+    """The rows of the claims table, from every experiment's table under its name."""
+    return [claim._asdict() for subject in _SUBJECTS for claim in subject.judge(tables)]

@@ -7,13 +7,15 @@ from perturbmax.rows import where
 
 
 def judge(tables: Tables) -> Iterator[Claim]:
+    """These claims, with their verdicts."""
     for claim in (_gumbel_mean, _log_partition, _entropy, _point_mass, _uniform, _lead, _sample_cost):
         yield claim(tables)
 
 
 def _gumbel_mean(tables: Tables) -> Claim:
     rows = where(tables["sample_complexity"], quantity="maximum_less_log_z")
-    printed, shifted = (compare(where(rows, estimator=law), 0.0) for law in ("printed_law", "zero_mean_law"))
+    printed = compare(where(rows, estimator="printed_law"), 0.0)
+    shifted = compare(where(rows, estimator="zero_mean_law"), 0.0)
     return Claim(
         "Printed: exp(-exp(-t)) is the zero-mean Gumbel law. Corrected: subtract Euler's constant.",
         TALK,
@@ -37,9 +39,10 @@ def _log_partition(tables: Tables) -> Claim:
 
 
 def _entropy(tables: Tables) -> Claim:
-    table, keys = tables["entropy_bounds"], ["panel", "sign", "coupling", "instance", "samples"]
+    table = tables["entropy_bounds"]
     counted = where(table, quantity="plug_in_entropy_biased_low")
-    excess = compare(counted, where(table, quantity="perturb_max_bound"), keys)
+    bounds = where(table, quantity="perturb_max_bound")
+    excess = compare(counted, bounds, ["panel", "sign", "coupling", "instance", "samples"])
     return Claim(
         "The expected noise on the maximiser bounds the entropy of the perturb-max distribution.",
         TALK,
@@ -77,7 +80,8 @@ def _uniform(tables: Tables) -> Claim:
 
 def _lead(tables: Tables) -> Claim:
     rows = where(tables["entropy_bounds"], panel="bounds")
-    ours, classical = (where(rows, quantity=name) for name in ("perturb_max_bound", "independence_bound"))
+    ours = where(rows, quantity="perturb_max_bound")
+    classical = where(rows, quantity="independence_bound")
     excess = compare(ours, classical, ["sign", "coupling", "instance"])
     return Claim(
         "The perturb-max entropy bound is tighter than the independence bound.",
@@ -90,8 +94,10 @@ def _lead(tables: Tables) -> Claim:
 
 def _sample_cost(tables: Tables) -> Claim:
     rows = where(tables["sample_complexity"], quantity="rmse")
-    classical, keys = where(rows, estimator="independence"), ["coupling", "instance", "samples"]
-    plain, centred = (compare(where(rows, estimator=name), classical, keys) for name in ("plain", "centred"))
+    classical = where(rows, estimator="independence")
+    keys = ["coupling", "instance", "samples"]
+    plain = compare(where(rows, estimator="plain"), classical, keys)
+    centred = compare(where(rows, estimator="centred"), classical, keys)
     return Claim(
         "The perturb-max entropy bound needs fewer samples than the independence bound.",
         TALK,

@@ -9,11 +9,13 @@ _POINCARE_CONSTANT = 4
 
 
 def judge(tables: Tables) -> Iterator[Claim]:
+    """These claims, with their verdicts."""
     for claim in (_exponential_tail, _tail_direction, _tail_of_entropy, _variance):
         yield claim(tables)
 
 
 def _past_bound(tables: Tables, panel: str, quantity: str, estimator: str) -> Comparison:
+    """How often an event was seen, less the proved bound on the tail."""
     rows = where(tables["sample_complexity"], panel=panel)
     measured = where(rows, quantity=quantity, estimator=estimator)
     return compare(measured, where(rows, quantity="proved_tail"), ["samples", "deviation"])
@@ -42,7 +44,8 @@ def _tail_direction(tables: Tables) -> Claim:
 
 
 def _tail_of_entropy(tables: Tables) -> Claim:
-    printed, maximum = (_past_bound(tables, "spike_tails", "upper_tail", name) for name in ("entropy", "maximum"))
+    printed = _past_bound(tables, "spike_tails", "upper_tail", "entropy")
+    maximum = _past_bound(tables, "spike_tails", "upper_tail", "maximum")
     return Claim(
         "Printed: the tail bound holds for the noise on the maximiser. Corrected: it holds for the perturbed maximum.",
         TALK,
@@ -61,15 +64,14 @@ def _variance(tables: Tables) -> Claim:
     variances = where(table, quantity="variance")
     variables = variances["variables"].fillna(variances["side"] ** 2)
     past_poincare = compare(variances.assign(value=variances["value"] - _POINCARE_CONSTANT * variables), 0.0)
+    as_printed = all_of(past_probabilities.never_above(), slack.equal())
+    corrected = all_of(slack.below == 0, past_poincare.never_above())
     return Claim(
         "Printed: the variance equals the sum of the coordinates' variances, each at most its perturb-max "
         "probability. Corrected: for the perturbed maximum it is at most that sum, and at most 4n.",
         TALK,
-        verdict(
-            all_of(past_probabilities.never_above(), slack.equal()),
-            all_of(slack.below == 0, past_poincare.never_above()),
-        ),
-        f"Test: for a fair coin the sum must equal the variance and be at most 1. It is "
+        verdict(as_printed, corrected),
+        "Test: for a fair coin the sum must equal the variance and be at most 1. It is "
         f"{1 + past_probabilities.difference[0]:.3f}, which is {slack.difference[0]:.3f} above the variance "
         f"(standard error {slack.stderr[0]:.3f}). Variances against 4n: {past_poincare.tally()}.",
     )

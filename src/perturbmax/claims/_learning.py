@@ -2,7 +2,19 @@
 
 from collections.abc import Iterator
 
-from perturbmax.claims._tests import PSEUDO_MAX, SUPPLEMENT, TALK, Claim, Tables, all_of, compare, paired, verdict
+from perturbmax.claims._tests import (
+    PSEUDO_MAX,
+    SUPPLEMENT,
+    TALK,
+    Claim,
+    Outcome,
+    Tables,
+    all_of,
+    compare,
+    paired,
+    unless_in_doubt,
+    verdict,
+)
 from perturbmax.rows import TIMED_TEST, where
 
 _CLOSE = 0.01  # in Hamming loss, and in a moment
@@ -10,6 +22,7 @@ _MUCH_FASTER = 10
 
 
 def judge(tables: Tables) -> Iterator[Claim]:
+    """These claims, with their verdicts."""
     for claim in (_approaches_exact, _needs_ties, _recovery, _speed, _real_data, _moments):
         yield claim(tables)
 
@@ -18,21 +31,31 @@ def _approaches_exact(tables: Tables) -> Claim:
     rows = where(tables["learning_curves"], inputs="gaussian", quantity="test_error")
     errors = rows.pivot_table(index="size", columns="method", values="value")
     excess = errors["pseudo-max"] - errors["exact"]
+    first = excess.iloc[0]
+    last = excess.iloc[-1]
+    outcome: Outcome
+    if last <= _CLOSE:
+        outcome = True
+    elif last < first / 2:
+        outcome = None
+    else:
+        outcome = False
     return Claim(
         "Pseudo-max training approaches the accuracy of exact training as the data grow.",
         PSEUDO_MAX,
-        verdict(True if excess.iloc[-1] <= _CLOSE else None if excess.iloc[-1] < excess.iloc[0] / 2 else False),
+        verdict(outcome),
         f"Test: on Gaussian inputs its mean Hamming loss at the largest size is within {_CLOSE} of exact training's; "
         "a larger excess that has at least halved is inconclusive. "
-        f"It is {excess.iloc[0]:+.3f} off at {excess.index[0]:g} examples "
-        f"and {excess.iloc[-1]:+.3f} at {excess.index[-1]:g}.",
+        f"It is {first:+.3f} off at {excess.index[0]:g} examples and {last:+.3f} at {excess.index[-1]:g}.",
     )
 
 
 def _needs_ties(tables: Tables) -> Claim:
     rows = where(tables["learning_curves"], quantity="parameter_error", method="pseudo-max")
     rows = where(rows, size=rows["size"].max())
-    near, filtered, far = (where(rows, inputs=inputs) for inputs in ("gaussian", "filtered", "weak"))
+    near = where(rows, inputs="gaussian")
+    filtered = where(rows, inputs="filtered")
+    far = where(rows, inputs="weak")
     return Claim(
         "Identification rests on inputs that bring variables near a tie.",
         SUPPLEMENT,
@@ -56,7 +79,8 @@ def _recovery(tables: Tables) -> Claim:
 
 
 def _speed(tables: Tables) -> Claim:
-    seconds = where(tables["multilabel"], panel="accuracy", quantity="training_seconds").set_index("method")["value"]
+    rows = where(tables["multilabel"], panel="accuracy", quantity="training_seconds")
+    seconds = rows.set_index("method")["value"]
     ratio = seconds["exact max-margin"] / seconds["pseudo-max"]
     return Claim(
         "Pseudo-max trains much faster than exact max-margin training.",
@@ -69,24 +93,26 @@ def _speed(tables: Tables) -> Claim:
 
 def _real_data(tables: Tables) -> Claim:
     rows = where(tables["multilabel"], quantity="hamming_loss")
-    ours, exact = (where(rows, method=method) for method in ("pseudo-max", "exact max-margin"))
+    ours = where(rows, method="pseudo-max")
+    exact = where(rows, method="exact max-margin")
     excess = compare(ours, exact, ["data"])
     return Claim(
         "On real data, pseudo-max is about as accurate as exact training.",
         PSEUDO_MAX,
-        verdict(all_of(excess.never_above(), True if excess.difference.max() <= _CLOSE else None)),
+        verdict(all_of(excess.never_above(), unless_in_doubt(excess.difference.max() <= _CLOSE))),
         f"Test: its test Hamming loss is at most {_CLOSE} above exact training's. "
         f"They are {ours['value'].iloc[0]:.3f} and {exact['value'].iloc[0]:.3f}.",
     )
 
 
 def _moments(tables: Tables) -> Claim:
-    shares = where(tables["moment_matching"], quantity="moment").pivot(index="item", columns="source", values="value")
+    rows = where(tables["moment_matching"], quantity="moment")
+    shares = rows.pivot(index="item", columns="source", values="value")
     worst = float((shares["data"] - shares["model"]).abs().max())
     return Claim(
         "Steps along the gradient of the expected maximum fit a perturb-max model to real moments.",
         TALK,
-        verdict(True if worst <= _CLOSE else None),
+        verdict(unless_in_doubt(worst <= _CLOSE)),
         f"Test: fresh samples have all {len(shares)} moments of Yeast's labels within {_CLOSE}. "
         f"The largest error is {worst:.4f}.",
     )

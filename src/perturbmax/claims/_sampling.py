@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from perturbmax.claims._tests import FALSE_ALARM, TALK, Claim, Tables, all_of, compare, paired, verdict
+from perturbmax.claims._tests import FALSE_ALARM, TALK, Claim, Tables, all_of, compare, paired, unless_in_doubt, verdict
 from perturbmax.rows import TIMED_TEST, where
 
 _EXACT_SAMPLERS = {
@@ -11,10 +11,11 @@ _EXACT_SAMPLERS = {
     "rejection": "Perturb-max with rejections samples the Gibbs distribution on general graphs.",
 }
 _CLOSE = 0.05  # the mean marginal error up to which we call an approximation good
-_REACHED = 0.01
+_REACHED = 0.01  # the largest error in a moment
 
 
 def judge(tables: Tables) -> Iterator[Claim]:
+    """These claims, with their verdicts."""
     for claim in (_cost_of_a_sample, _max_stability, _close_marginals, _data_terms, _polytope, _blocks):
         yield claim(tables)
     for method, claim_text in _EXACT_SAMPLERS.items():
@@ -22,7 +23,8 @@ def judge(tables: Tables) -> Iterator[Claim]:
 
 
 def _cost_of_a_sample(tables: Tables) -> Claim:
-    rows = where(tables["scaling"], quantity="seconds", side=tables["scaling"]["side"].max())
+    table = tables["scaling"]
+    rows = where(table, quantity="seconds", side=table["side"].max())
     seconds = rows.pivot(index="coupling", columns="method", values="value")
     worst = float((seconds["ours"] / seconds["pymaxflow_map"]).max())
     return Claim(
@@ -36,11 +38,13 @@ def _cost_of_a_sample(tables: Tables) -> Claim:
 
 def _exact_sampler(tables: Tables, method: str, claim: str) -> Claim:
     rows = where(tables["sampler_accuracy"], quantity="p_value")
-    own, unary = (float(where(rows, method=name)["value"].min()) for name in (method, "perturb-max"))
+    own = float(where(rows, method=method)["value"].min())
+    unary = float(where(rows, method="perturb-max")["value"].min())
+    has_power = unary < FALSE_ALARM
     return Claim(
         claim,
         TALK,
-        verdict(own > FALSE_ALARM if unary < FALSE_ALARM else None),
+        verdict(own > FALSE_ALARM if has_power else None),
         f"Test: Pearson's test against enumeration has p > {FALSE_ALARM:g}, and the power to reject unary noise. "
         f"p = {own:.2g}; for unary noise p = {unary:.2g}.",
     )
@@ -72,7 +76,8 @@ def _data_terms(tables: Tables) -> Claim:
     rows = where(tables["sampler_accuracy"], panel="data_terms", quantity="marginal_error")
     rows = where(rows, coupling=rows["coupling"].max())
     errors = rows.groupby(["fields", "method"])["value"].mean()
-    ising, data = (where(rows, fields=fields, method="swendsen-wang") for fields in ("none", "data"))
+    ising = where(rows, fields="none", method="swendsen-wang")
+    data = where(rows, fields="data", method="swendsen-wang")
     easier = paired(ising, data, cells=["coupling"], unit=["instance"])
     winner = errors["data"].idxmin()
     return Claim(
@@ -91,7 +96,7 @@ def _polytope(tables: Tables) -> Claim:
     return Claim(
         "Perturb-max models reach every interior point of the marginal polytope.",
         TALK,
-        verdict(True if errors.max() <= _REACHED else None),
+        verdict(unless_in_doubt(errors.max() <= _REACHED)),
         f"Test: for {len(errors)} random interior points, fitted parameters give every moment within {_REACHED}. "
         f"The largest error is {errors.max():.4f}. A miss could be the optimiser's, so it would refute nothing.",
     )
@@ -99,12 +104,14 @@ def _polytope(tables: Tables) -> Claim:
 
 def _blocks(tables: Tables) -> Claim:
     rows = where(tables["bound_tightness"], panel="blocks", quantity="gap")
-    largest, unary = (where(rows, block_size=size) for size in (rows["block_size"].max(), 1))
-    tighter, valid = compare(largest, unary, ["instance"]), compare(rows, 0.0)
+    largest = where(rows, block_size=rows["block_size"].max())
+    unary = where(rows, block_size=1)
+    tighter = compare(largest, unary, ["instance"])
+    gaps = compare(rows, 0.0)
     return Claim(
         "Perturbations of higher dimension tighten the bound on ln Z (an open problem of the talk).",
         TALK,
-        verdict(all_of(tighter.lower(), valid.below == 0)),
+        verdict(all_of(tighter.lower(), gaps.below == 0)),
         f"Test: the largest blocks give a smaller gap than unary noise, and no gap is negative; {tighter.tally()}. "
         f"They leave {largest['value'].sum() / unary['value'].sum():.2f} of the gap.",
     )

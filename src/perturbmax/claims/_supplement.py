@@ -7,6 +7,7 @@ from perturbmax.rows import where
 
 
 def judge(tables: Tables) -> Iterator[Claim]:
+    """These claims, with their verdicts."""
     for claim in (_canonical_form, _figure_1, _example_count, _clamp, _identifiability):
         yield claim(tables)
 
@@ -48,11 +49,11 @@ def _example_count(tables: Tables) -> Claim:
 def _clamp(tables: Tables) -> Claim:
     table = tables["identifiability"]
     missed = table[table["quantity"].isin(["mislabelled_examples", "share_of_models_mislabelled"])]
-    printed, corrected = (where(missed, clamp=clamp)["value"] for clamp in ("printed", "corrected"))
+    printed = where(missed, clamp="printed")["value"]
+    corrected = where(missed, clamp="corrected")["value"]
     shares = where(missed, clamp="printed", quantity="share_of_models_mislabelled")
-    by_states = ", ".join(
-        f"{share:.0%} at k = {k:g}" for k, share in zip(shares["states"], shares["value"], strict=True)
-    )
+    share_by_states = shares.set_index("states")["value"]
+    by_states = ", ".join(f"{share:.0%} at k = {states:g}" for states, share in share_by_states.items())
     return Claim(
         "Printed: the input Max_j + 1 forces any label. Corrected: a label other than the reference needs 2 Max_j + 1.",
         SUPPLEMENT,

@@ -1,13 +1,20 @@
 """The statistical tests behind the verdicts."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from perturbmax._core import Floats, Integers, LazyModule
+
+_stats = LazyModule("scipy.stats")
+
 Tables: TypeAlias = Mapping[str, pd.DataFrame]
+Outcome: TypeAlias = bool | None  # of a test; None where the table cannot tell
+
 TALK = "Hazan's talk"
 PSEUDO_MAX = "Sontag et al., abstract"
 SUPPLEMENT = "Sontag et al., supplement"
@@ -18,81 +25,113 @@ _ROUNDING = 1e-6
 
 
 class Claim(NamedTuple):
+    """One row of the claims table."""
+
     claim: str
     source: str
     verdict: str
     evidence: str
 
 
-class Comparison(NamedTuple):
+@dataclass(frozen=True)
+class Comparison:
     """Differences, with their standard errors."""
 
-    difference: np.ndarray
-    stderr: np.ndarray
+    difference: Floats
+    stderr: Floats
 
     @property
-    def count(self) -> int:  # type: ignore[override]
+    def count(self) -> int:
         return len(self.difference)
 
     @property
     def threshold(self) -> float:
-        """In standard errors, with Bonferroni's correction."""
+        """Past which a difference is clear: in standard errors, with Bonferroni's correction."""
         return NormalDist().inv_cdf(1 - FALSE_ALARM / (2 * max(self.count, 1)))
 
     @property
     def above(self) -> int:
-        return int((self.difference > self.threshold * self.stderr + _ROUNDING).sum())
+        """How many differences are clearly positive."""
+        return int((self.difference > self._margins).sum())
 
     @property
     def below(self) -> int:
-        return int((-self.difference > self.threshold * self.stderr + _ROUNDING).sum())
+        """How many are clearly negative."""
+        return int((self.difference < -self._margins).sum())
+
+    @property
+    def _margins(self) -> Floats:
+        return self.threshold * self.stderr + _ROUNDING
 
     def tally(self, above: str = "above", below: str = "below") -> str:
+        """The two counts in a sentence, with the given words for them."""
         margin = f" by over {self.threshold:.1f} standard errors" if self.stderr.any() else ""
         return f"of {self.count} comparisons, {self.above} {above} and {self.below} {below}{margin}"
 
-    # Each test answers True, False, or None where the table cannot tell.
-    def never_above(self) -> bool | None:
-        return self.above == 0 if self.count else None
+    def never_above(self) -> Outcome:
+        """Clearly higher nowhere."""
+        if self.count == 0:
+            return None
+        return self.above == 0
 
-    def equal(self) -> bool | None:
-        return self.above == self.below == 0 if self.count else None
+    def equal(self) -> Outcome:
+        """Clearly different nowhere."""
+        if self.count == 0:
+            return None
+        return self.above == 0 and self.below == 0
 
-    def lower(self) -> bool | None:
+    def lower(self) -> Outcome:
         """Clearly lower somewhere, and clearly higher nowhere."""
-        return False if self.above else True if self.below else None
+        if self.above > 0:
+            return False
+        return unless_in_doubt(self.below > 0)
 
 
 def compare(first: pd.DataFrame, second: pd.DataFrame | float, on: list[str] | None = None) -> Comparison:
-    """first - second, for independent rows matched on some columns, or against a constant."""
+    """first - second, for independent rows matched `on` some columns, or against a constant."""
     if not isinstance(second, pd.DataFrame):
         return Comparison(first["value"].to_numpy() - second, first["stderr"].to_numpy())
     both = first.merge(second, on=on, suffixes=("", "_second"))
-    difference, stderr = both["value"] - both["value_second"], np.hypot(both["stderr"], both["stderr_second"])
+    difference = both["value"] - both["value_second"]
+    stderr = np.hypot(both["stderr"], both["stderr_second"])
     return Comparison(difference.to_numpy(), np.asarray(stderr))
 
 
 def paired(first: pd.DataFrame, second: pd.DataFrame, *, cells: list[str], unit: list[str]) -> Comparison:
-    """first - second on the same units, averaged within each cell."""
+    """first - second on the same `unit`, such as a photograph, averaged within each of the `cells`."""
     both = first.merge(second, on=[*cells, *unit], suffixes=("", "_second"))
-    differences = (both["value"] - both["value_second"]).groupby([both[cell] for cell in cells])
-    means, stderr, units = differences.mean().to_numpy(), differences.sem().to_numpy(), differences.size().to_numpy()
-    return _with_few_units(Comparison(means, stderr), units)
+    by_cell = both.assign(difference=both["value"] - both["value_second"]).groupby(cells)["difference"]
+    comparison = Comparison(by_cell.mean().to_numpy(), by_cell.sem().to_numpy())
+    return _with_few_units(comparison, by_cell.size().to_numpy())
 
 
-def _with_few_units(comparison: Comparison, units: Any) -> Comparison:
+def _with_few_units(comparison: Comparison, units: Integers) -> Comparison:
     """Widen errors that were estimated from few units, so that the normal threshold acts as Student's."""
-    from scipy.stats import t
-
-    student = t.isf(NormalDist().cdf(-comparison.threshold), np.maximum(units - 1, 1))
-    return comparison._replace(stderr=np.nan_to_num(comparison.stderr * student / comparison.threshold, nan=np.inf))
-
-
-def all_of(*tests: bool | None) -> bool | None:
-    return False if False in tests else None if None in tests else True
+    tail = NormalDist().cdf(-comparison.threshold)
+    student_threshold = _stats.t.isf(tail, np.maximum(units - 1, 1))
+    widened = comparison.stderr * student_threshold / comparison.threshold
+    is_unknown = np.isnan(widened)  # as with a single unit
+    return Comparison(comparison.difference, np.where(is_unknown, np.inf, widened))
 
 
-def verdict(as_printed: bool | None, corrected: bool | None = False) -> str:
-    if as_printed is None or (not as_printed and corrected is None):
+def unless_in_doubt(holds: bool | np.bool_) -> Outcome:
+    """For a test whose failure would refute nothing."""
+    return True if holds else None
+
+
+def all_of(*outcomes: Outcome) -> Outcome:
+    """One failure decides, and otherwise one doubt."""
+    if False in outcomes:
+        return False
+    return unless_in_doubt(None not in outcomes)
+
+
+def verdict(as_printed: Outcome, corrected: Outcome = False) -> str:
+    """From the test of a claim as its source has it, and that of our correction, if we have one."""
+    if as_printed is None:
         return "inconclusive"
-    return "reproduced" if as_printed else "corrected" if corrected else "refuted"
+    if as_printed:
+        return "reproduced"
+    if corrected is None:
+        return "inconclusive"
+    return "corrected" if corrected else "refuted"
