@@ -7,8 +7,7 @@
 """
 
 from perturbmax import PerturbMaxError
-from perturbmax.pipeline._liveness import mark_alive
-from perturbmax.pipeline._workflow import Workflow
+from perturbmax.pipeline import Workflow, mark_alive
 
 mark_alive()
 try:

@@ -11,8 +11,8 @@ from support import CASES, ROOT
 
 from perturbmax.annotation._store import StrokeStore, painted
 from perturbmax.cli import _parser
+from perturbmax.experiments import experiment_module
 from perturbmax.learning import load_classifier
-from perturbmax.pipeline._config import experiment_module
 
 MODULES = ["perturbmax", *(f"perturbmax.{name}" for name in ("perturb", "solvers", "learning", "segmentation"))]
 FORMATS = ROOT / "tests" / "fixtures" / "formats"

@@ -1,11 +1,20 @@
 """The commands run, for one experiment or a sweep under Hydra, and collect."""
 
+import argparse
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from perturbmax._core import PerturbMaxError
+from perturbmax._core import LazyModule, PerturbMaxError
+
+if TYPE_CHECKING:
+    from omegaconf import DictConfig
+
+_hydra = LazyModule("hydra")
+_hydra_config = LazyModule("hydra.core.hydra_config")
+_mock = LazyModule("unittest.mock")
+_pipeline = LazyModule("perturbmax.pipeline")
 
 _SWEEP_FLAGS = ("-m", "--multirun")
 
@@ -15,32 +24,28 @@ class _Stop(BaseException):
 
 
 def add_commands(commands: Any) -> None:
+    """Add both to argparse's subparsers. `run` is there only for the help: Hydra parses its arguments."""
     commands.add_parser("run", help="an experiment: run experiment=NAME [KEY=VALUE ...] [-m]", add_help=False)
     parser = commands.add_parser("collect", help="merge a sweep into one table, and plot it")
     parser.add_argument("folder", metavar="DIR", type=Path)
     parser.set_defaults(handler=_collect)
 
 
-def _collect(arguments: Any) -> None:
-    from perturbmax.pipeline._collect import collect
-
-    print(collect(arguments.folder))
+def _collect(arguments: argparse.Namespace) -> None:
+    print(_pipeline.collect(arguments.folder))
 
 
 def run(words: list[str]) -> None:
-    from unittest import mock
-
-    import hydra
-
-    from perturbmax.pipeline._config import config_errors, config_folder
-
+    """Hand Hydra the words that follow `perturbmax run`."""
     # Hydra takes all overrides in one run of words, so a flag between them has to move.
-    ordered = sorted(words, key=lambda word: word not in _SWEEP_FLAGS)
-    application = hydra.main(config_path=str(config_folder()), config_name="config", version_base="1.3")(_job)
+    flags = [word for word in words if word in _SWEEP_FLAGS]
+    others = [word for word in words if word not in _SWEEP_FLAGS]
+    configured = _hydra.main(config_path=str(_pipeline.config_folder()), config_name="config", version_base="1.3")
+    application = configured(_job)
     with (
-        mock.patch.object(sys, "argv", ["perturbmax run", *ordered]),
-        mock.patch.dict(os.environ, HYDRA_FULL_ERROR="1"),  # errors reach us instead of being printed
-        config_errors(),
+        _mock.patch.object(sys, "argv", ["perturbmax run", *flags, *others]),
+        _mock.patch.dict(os.environ, HYDRA_FULL_ERROR="1"),  # errors reach us instead of being printed
+        _pipeline.config_errors(),
     ):
         try:
             application()
@@ -48,16 +53,12 @@ def run(words: list[str]) -> None:
             raise stop.args[0] from None
 
 
-def _job(composed: Any) -> None:
-    from hydra.core.hydra_config import HydraConfig
-
-    from perturbmax.pipeline._config import config_errors, resolve
-    from perturbmax.pipeline._steps import run_whole
-
+def _job(composed: "DictConfig") -> None:
     try:
-        with config_errors():
-            settings = resolve(composed)
-        table = run_whole(settings, Path(HydraConfig.get().runtime.output_dir))
+        with _pipeline.config_errors():
+            settings = _pipeline.resolve(composed)
+        folder = Path(_hydra_config.HydraConfig.get().runtime.output_dir)
+        table = _pipeline.run_whole(settings, folder)
     except (PerturbMaxError, OSError) as error:
         raise _Stop(error) from None
     print(table, flush=True)

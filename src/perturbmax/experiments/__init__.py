@@ -1,1 +1,12 @@
-"""Config to table. Experiment NAME is the module `_NAME`, with a `Config` dataclass and `tasks(config)`."""
+"""Config to table. Experiment NAME is the module `_NAME`, with a `Config` dataclass and `tasks(config)`.
+
+The module may also set `TIMED`, if its timings are its point, and `AMPLIFIES_ROUNDING`, if another
+processor's last bit can change single rows.
+"""
+
+from perturbmax.experiments._lookup import (
+    experiment_module as experiment_module,
+    experiment_source as experiment_source,
+)
+from perturbmax.experiments._rows import Row as Row
+from perturbmax.experiments._tasks import check_settings as check_settings

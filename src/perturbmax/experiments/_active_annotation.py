@@ -4,21 +4,30 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from perturbmax.experiments._photographs import load, names_in
-from perturbmax.experiments._tasks import Row, Seeds, Task, grid, row, setting
-from perturbmax.segmentation import Segmentation, Strokes
-from perturbmax.segmentation._segment import Segmenter
-from perturbmax.segmentation._suggestions import expected_gain, most_uncertain, polygon_vertices, window
+from perturbmax.experiments._rows import Row, row
+from perturbmax.experiments._tasks import Seeds, Task, grid, setting
+from perturbmax.segmentation import (
+    Segmentation,
+    Segmenter,
+    Strokes,
+    expected_gain,
+    inner_boundary,
+    most_uncertain,
+    polygon_vertices,
+    window,
+)
 
+AMPLIFIES_ROUNDING = True
 _GUIDED = {"expected_gain": expected_gain, "most_uncertain": most_uncertain}
 RULES = (*_GUIDED, "random_boundary", "random_window")
-AMPLIFIES_ROUNDING = True
 
 
 @dataclass
 class Config:
+    """The keys of conf/experiment/active_annotation.yaml."""
+
     photos: str = setting()
     count: int = setting(least=0)
     rules: list[str] = setting(choices=RULES)
@@ -28,25 +37,33 @@ class Config:
 
 
 def tasks(config: Config) -> Iterator[Task]:
+    """One for each rule and photograph."""
     return grid(annotation, rule=config.rules, photograph=names_in(config.photos, config.count))
 
 
+def annotation(config: Config, seeds: Seeds, rule: str, photograph: str) -> Iterator[Row]:
+    """The error that is left and the effort so far, before the first window and after each."""
+    photo = load(config.photos, photograph)
+    segmenter = Segmenter(photo.image)
+    strokes = Strokes(photo.strokes.foreground.copy(), photo.strokes.background.copy())
+    samples = config.samples if rule in _GUIDED else 1
+    vertices = 0
+    for windows in range(config.windows + 1):
+        result = segmenter.run(strokes, samples, seeds.rng, quick=True)
+        yield row("wrong_pixels", "exact", photo.errors(result.mask).sum(), windows=windows)
+        yield row("vertices", "exact", vertices, windows=windows)
+        centre = _choose(rule, result, config.window_side, seeds.rng)
+        shown = window(centre, config.window_side)
+        strokes.foreground[shown] = photo.truth[shown]
+        strokes.background[shown] = ~photo.truth[shown]
+        vertices += polygon_vertices(photo.truth[shown])
+
+
 def _choose(rule: str, result: Segmentation, side: int, rng: np.random.Generator) -> tuple[int, int]:
+    """The centre of the next window."""
     if rule in _GUIDED:
         return _GUIDED[rule](result, side)
-    open_points = (result.mask ^ ndimage.binary_erosion(result.mask, border_value=1)) & (result.uncertainty > 0)
-    points = np.argwhere(open_points if rule == "random_boundary" and open_points.any() else np.ones_like(open_points))
-    return tuple(rng.choice(points).tolist())
-
-
-def annotation(config: Config, seeds: Seeds, rule: str, photograph: str) -> Iterator[Row]:
-    own = load(config.photos, photograph)
-    segmenter, vertices = Segmenter(own.image), 0
-    strokes = Strokes(own.strokes.foreground.copy(), own.strokes.background.copy())
-    for windows in range(config.windows + 1):
-        result = segmenter.run(strokes, config.samples if rule in _GUIDED else 1, seeds.rng, quick=True)
-        yield row("wrong_pixels", "exact", own.errors(result.mask).sum(), windows=windows)
-        yield row("vertices", "exact", vertices, windows=windows)
-        shown = window(_choose(rule, result, config.window_side, seeds.rng), config.window_side)
-        strokes.foreground[shown], strokes.background[shown] = own.truth[shown], ~own.truth[shown]
-        vertices += polygon_vertices(own.truth[shown])
+    candidates = inner_boundary(result.mask) & (result.uncertainty > 0)  # what has been revealed is certain
+    if rule == "random_window" or not candidates.any():
+        candidates = np.ones_like(candidates)
+    return tuple(rng.choice(np.argwhere(candidates)).tolist())

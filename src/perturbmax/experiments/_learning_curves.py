@@ -1,26 +1,38 @@
 """Pseudo-max beside exact and LP max-margin training, on data from a known model."""
 
-import itertools
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 import perturbmax as pm
 from perturbmax import learning
-from perturbmax._core import Floats, Integers
-from perturbmax.experiments._tasks import Row, Seeds, Task, grid, row, setting
+from perturbmax._core import Floats, Integers, LazyModule
+from perturbmax.experiments._datasets import Split
+from perturbmax.experiments._enumeration import complete_graph
+from perturbmax.experiments._rows import UNKNOWN, Row, row
+from perturbmax.experiments._tasks import Seeds, Task, grid, setting
 
+_sklearn_exceptions = LazyModule("sklearn.exceptions")
+
+_Learner: TypeAlias = "learning.PseudoMaxClassifier | learning.MaxMarginClassifier"
+
+AMPLIFIES_ROUNDING = True
 METHODS = ("pseudo-max", "exact", "lp")
 # Both of the last two keep every variable far from a tie: by dropping such inputs, or by being too weak to reach one.
 INPUTS = ("gaussian", "filtered", "weak")
-AMPLIFIES_ROUNDING = True
+_INPUTS_AT_ONCE = 4096
+_TOLERANCE = 0.02
+_MOST_PASSES = 60
+_RECOVERED_STATES = 3
 
 
 @dataclass
 class Config:
+    """The keys of conf/experiment/learning_curves.yaml."""
+
     variables: int = setting(least=2, most=12)
     coupling: float = setting(least=0)
     tie_margin: float = setting(least=0, most=3)
@@ -34,84 +46,110 @@ class Config:
     epsilons: list[float] = setting(least=1e-5)
 
 
+class _Truth(NamedTuple):
+    """Attractive spins on a complete graph. Feature i is the field on spin i."""
+
+    edges: Integers
+    couplings: Floats
+
+
 def tasks(config: Config) -> Iterator[Task]:
+    """Learning from random examples, and from the few that identify a model."""
     yield from grid(curves, inputs=INPUTS, size=config.sizes, instance=range(config.instances))
     yield from grid(recovery, epsilon=config.epsilons)
 
 
-def _true_model(config: Config, seeds: Seeds, instance: int) -> tuple[Integers, Floats]:
-    """Attractive spins on a complete graph. Feature i is the field on spin i."""
-    edges = np.array(list(itertools.combinations(range(config.variables), 2)))
-    return edges, seeds.shared(instance=instance).uniform(config.coupling / 2, config.coupling, len(edges))
-
-
-def _examples(
-    config: Config, edges: Integers, couplings: Floats, inputs: str, size: int, rng: Any
-) -> tuple[Floats, Integers]:
-    count = config.variables
-    matrix = np.zeros((count, count))
-    matrix[*edges.T] = couplings
-    solver = pm.PerturbMax(
-        pm.pairwise_model(np.zeros((count, 2)), edges, couplings[:, None, None] * (2 * np.eye(2) - 1))
-    )
-    features, labels = np.zeros((0, count)), np.zeros((0, count), int)
-    while len(features) < size:
-        fields = rng.normal(0, config.weak_field if inputs == "weak" else 1.0, (4096, count))
-        best = solver.solve(np.stack([-fields, fields], axis=2))
-        margins = 2 * (2 * best - 1) * (fields + (2 * best - 1) @ (matrix + matrix.T))
-        kept = margins.min(axis=1) >= config.tie_margin * (inputs == "filtered")
-        features, labels = np.vstack([features, fields[kept]]), np.vstack([labels, best[kept]])
-    return features[:size], labels[:size]
-
-
-def _direction(slopes: Floats, biases: Floats, couplings: Floats) -> Floats:
-    """Labels say nothing of the parameters' scale."""
-    vector = np.concatenate([slopes.ravel(), biases, couplings])
-    return vector / max(float(np.linalg.norm(vector)), 1e-300)
-
-
-def _learnt_direction(fitted: Any) -> Floats:
-    spin = np.array([-1.0, 1.0]) / 2
-    biases = fitted.intercept_ @ spin
-    shares = np.stack([fitted.pair_coef_.mean(axis=2) @ spin, fitted.pair_coef_.mean(axis=1) @ spin])
-    np.add.at(biases, fitted.edges_.T, shares)
-    return _direction(fitted.coef_.transpose(0, 2, 1) @ spin, biases, fitted.pair_coef_ @ spin @ spin)
-
-
-def _learner(method: str, penalty: float) -> Any:
-    options: dict[str, Any] = {"tol": 0.02, "max_iter": 60}
-    if method == "pseudo-max":
-        return learning.PseudoMaxClassifier(penalty, penalty, **options)
-    return learning.MaxMarginClassifier(penalty, penalty, inference=method, **options)
-
-
 def curves(config: Config, seeds: Seeds, inputs: str, size: int, instance: int) -> Iterator[Row]:
-    """Every method chooses from the same penalties, on the same held-out quarter of the training data."""
-    from sklearn.exceptions import ConvergenceWarning
-
-    edges, couplings = _true_model(config, seeds, instance)
-    features, labels = _examples(config, edges, couplings, inputs, size, seeds.rng)
-    test = _examples(config, edges, couplings, inputs, config.test_size, seeds.shared(inputs=inputs, test=instance))
-    truth, cut = _direction(np.eye(config.variables), np.zeros(config.variables), couplings), size * 3 // 4
+    """Each method's errors after training on the same examples."""
+    edges = complete_graph(config.variables)
+    couplings = seeds.shared(instance=instance).uniform(config.coupling / 2, config.coupling, len(edges))
+    truth = _Truth(edges, couplings)
+    true_direction = _direction(np.eye(config.variables), np.zeros(config.variables), couplings)
+    train = _examples(config, truth, inputs, size, seeds.rng)
+    test = _examples(config, truth, inputs, config.test_size, seeds.shared(inputs=inputs, test=instance))
     for method in config.methods:
         if method == "lp" and size > config.largest_lp_size:
             continue
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the gap is in the table
-            tried = [_learner(method, penalty).fit(features[:cut], labels[:cut]) for penalty in config.penalties]
-            errors = [np.mean(candidate.predict(features[cut:]) != labels[cut:]) for candidate in tried]
-            fitted = _learner(method, config.penalties[int(np.argmin(errors))]).fit(features, labels)
-        yield row("test_error", "estimate", np.mean(fitted.predict(test[0]) != test[1]), np.nan, method=method)
-        yield row(
-            "parameter_error", "estimate", np.linalg.norm(_learnt_direction(fitted) - truth), np.nan, method=method
-        )
+        # The gap is in the table.
+        with warnings.catch_warnings(action="ignore", category=_sklearn_exceptions.ConvergenceWarning):
+            fitted = _tuned_and_fitted(method, config.penalties, train)
+        distance = np.linalg.norm(_learnt_direction(fitted) - true_direction)
+        yield row("test_error", "estimate", _hamming_loss(fitted, test), UNKNOWN, method=method)
+        yield row("parameter_error", "estimate", distance, UNKNOWN, method=method)
         yield row("relative_duality_gap", "exact", fitted.duality_gap_, method=method)
 
 
 def recovery(config: Config, seeds: Seeds, epsilon: float) -> Iterator[Row]:
-    edges, rng = _true_model(config, seeds, 0)[0], seeds.shared(recovery=True)
-    model = pm.pairwise_model(rng.normal(size=(config.variables, 3)), edges, rng.normal(size=(len(edges), 3, 3)))
+    """The largest error in a model that is learnt from its identifying examples alone."""
+    edges = complete_graph(config.variables)
+    rng = seeds.shared(recovery=True)
+    unary = rng.normal(size=(config.variables, _RECOVERED_STATES))
+    tables = rng.normal(size=(len(edges), _RECOVERED_STATES, _RECOVERED_STATES))
+    model = pm.pairwise_model(unary, edges, tables)
     examples = learning.identifying_examples(model, epsilon)
-    pairs = zip(pm.canonical_form(model, 0).factors, learning.recover_model(examples, edges).factors, strict=True)
-    yield row(
-        "largest_error", "exact", max(np.abs(true - found).max() for (_, true), (_, found) in pairs), size=len(examples)
-    )
+    true_factors = pm.canonical_form(model, 0).factors
+    found_factors = learning.recover_model(examples, edges).factors
+    errors = [np.abs(true - found).max() for (_, true), (_, found) in zip(true_factors, found_factors, strict=True)]
+    yield row("largest_error", "exact", max(errors), size=len(examples))
+
+
+def _examples(config: Config, truth: _Truth, inputs: str, size: int, rng: np.random.Generator) -> Split:
+    """Random fields, each with the true model's best labels."""
+    count = config.variables
+    upper_triangle = np.zeros((count, count))
+    upper_triangle[*truth.edges.T] = truth.couplings
+    coupling_matrix = upper_triangle + upper_triangle.T
+    spin_products = 2 * np.eye(2) - 1
+    tables = truth.couplings[:, None, None] * spin_products
+    solver = pm.PerturbMax(pm.pairwise_model(np.zeros((count, 2)), truth.edges, tables))
+    deviation = config.weak_field if inputs == "weak" else 1.0
+    least_margin = config.tie_margin if inputs == "filtered" else 0.0
+
+    features: Floats = np.zeros((0, count))
+    labels: Integers = np.zeros((0, count), int)
+    while len(features) < size:
+        fields = rng.normal(0, deviation, (_INPUTS_AT_ONCE, count))
+        best = solver.solve(np.stack([-fields, fields], axis=2))
+        spins = 2 * best - 1
+        margins = 2 * spins * (fields + spins @ coupling_matrix)  # what flipping each spin would cost
+        kept = margins.min(axis=1) >= least_margin
+        features = np.vstack([features, fields[kept]])
+        labels = np.vstack([labels, best[kept]])
+    return Split(features[:size], labels[:size])
+
+
+def _tuned_and_fitted(method: str, penalties: list[float], train: Split) -> _Learner:
+    """Every method chooses from the same penalties, on the same held-out quarter of the training data."""
+    cut = len(train.labels) * 3 // 4
+    early = Split(train.features[:cut], train.labels[:cut])
+    held_out = Split(train.features[cut:], train.labels[cut:])
+    best = min(penalties, key=lambda penalty: _hamming_loss(_learner(method, penalty).fit(*early), held_out))
+    return _learner(method, best).fit(*train)
+
+
+def _learner(method: str, penalty: float) -> _Learner:
+    if method == "pseudo-max":
+        return learning.PseudoMaxClassifier(penalty, penalty, tol=_TOLERANCE, max_iter=_MOST_PASSES)
+    return learning.MaxMarginClassifier(penalty, penalty, inference=method, tol=_TOLERANCE, max_iter=_MOST_PASSES)
+
+
+def _hamming_loss(fitted: _Learner, examples: Split) -> float:
+    return float(np.mean(fitted.predict(examples.features) != examples.labels))
+
+
+def _learnt_direction(fitted: _Learner) -> Floats:
+    """In the true model's terms, where a table of two labels is a constant plus a multiple of the spin."""
+    spin = np.array([-1.0, 1.0]) / 2
+    slopes = fitted.coef_.transpose(0, 2, 1) @ spin
+    couplings = fitted.pair_coef_ @ spin @ spin
+    biases = fitted.intercept_ @ spin
+    # A pair table also biases each of its ends.
+    np.add.at(biases, fitted.edges_[:, 0], fitted.pair_coef_.mean(axis=2) @ spin)
+    np.add.at(biases, fitted.edges_[:, 1], fitted.pair_coef_.mean(axis=1) @ spin)
+    return _direction(slopes, biases, couplings)
+
+
+def _direction(slopes: Floats, biases: Floats, couplings: Floats) -> Floats:
+    """A unit vector, since labels say nothing of the parameters' scale."""
+    vector = np.concatenate([slopes.ravel(), biases, couplings])
+    return vector / max(float(np.linalg.norm(vector)), 1e-300)

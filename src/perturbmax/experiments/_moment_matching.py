@@ -7,16 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from perturbmax import learning
+from perturbmax._core import Integers
 from perturbmax.experiments._datasets import yeast
-from perturbmax.experiments._tasks import Row, Seeds, Task, grid, row, setting
+from perturbmax.experiments._rows import UNKNOWN, Row, row
+from perturbmax.experiments._tasks import Seeds, Task, grid, setting
 
+AMPLIFIES_ROUNDING = True
 _SHOWN_ROWS = 40
 _SHOWN_PATTERNS = 12
-AMPLIFIES_ROUNDING = True
 
 
 @dataclass
 class Config:
+    """The keys of conf/experiment/moment_matching.yaml."""
+
     label_count: int = setting(least=2, most=14)
     steps: int = setting(least=1)
     samples: int = setting(least=1)
@@ -24,42 +28,42 @@ class Config:
 
 
 def tasks(config: Config) -> Iterator[Task]:
+    """There is only one."""
     return grid(fit)
 
 
 def fit(config: Config, seeds: Seeds) -> Iterator[Row]:
-    data = yeast()[0].labels[:, : config.label_count]
+    """The course of training, and then the same statistics of the data and of fresh samples."""
+    train, _ = yeast()
+    data = train.labels[:, : config.label_count]
     matcher = learning.MomentMatcher(steps=config.steps, samples=config.samples, random_state=seeds.rng).fit(data)
     for step, error in enumerate(matcher.errors_):
-        yield row("largest_moment_error", "estimate", error, np.nan, step=step)
-    samples = matcher.sample(config.final_samples, seeds.rng)
-    common = [pattern for pattern, _ in Counter(map(tuple, data.tolist())).most_common(_SHOWN_PATTERNS)]
+        yield row("largest_moment_error", "estimate", error, UNKNOWN, step=step)
+    samples = matcher.sample(config.final_samples, seeds.rng).astype(int)
+    pattern_counts = Counter(map(tuple, data.tolist()))
+    common_patterns = [pattern for pattern, _ in pattern_counts.most_common(_SHOWN_PATTERNS)]
     for source, labels in (("data", data), ("model", samples)):
-        together = labels.T @ labels / len(labels)
-        for first, second in zip(*np.triu_indices(len(together)), strict=True):
-            share = together[first, second]
-            yield row(
-                "moment",
-                "estimate",
-                share,
-                np.sqrt(share * (1 - share) / len(labels)),
-                source=source,
-                item=f"{first} and {second}",
-            )
-        for rank, pattern in enumerate(common):
-            yield row(
-                "pattern_share",
-                "estimate",
-                (labels == pattern).all(axis=1).mean(),
-                np.nan,
-                source=source,
-                item=f"pattern {rank:02}",
-            )
-        for number in seeds.rng.choice(len(labels), _SHOWN_ROWS, replace=False):
-            yield row(
-                "labels_in_example",
-                "exact",
-                labels[number].sum(),
-                source=source,
-                item="y" + "".join(map(str, labels[number])),
-            )
+        yield from _moments(labels, source)
+        yield from _pattern_shares(labels, common_patterns, source)
+        yield from _random_rows(labels, seeds.rng, source)
+
+
+def _moments(labels: Integers, source: str) -> Iterator[Row]:
+    """How often two labels are on together; a label with itself gives its own frequency."""
+    together = labels.T @ labels / len(labels)
+    for first, second in zip(*np.triu_indices(len(together)), strict=True):
+        share = together[first, second]
+        stderr = np.sqrt(share * (1 - share) / len(labels))
+        yield row("moment", "estimate", share, stderr, source=source, item=f"{first} and {second}")
+
+
+def _pattern_shares(labels: Integers, patterns: list[tuple[int, ...]], source: str) -> Iterator[Row]:
+    for rank, pattern in enumerate(patterns):
+        share = (labels == pattern).all(axis=1).mean()
+        yield row("pattern_share", "estimate", share, UNKNOWN, source=source, item=f"pattern {rank:02}")
+
+
+def _random_rows(labels: Integers, rng: np.random.Generator, source: str) -> Iterator[Row]:
+    for example in labels[rng.choice(len(labels), _SHOWN_ROWS, replace=False)]:
+        digits = "".join(map(str, example))
+        yield row("labels_in_example", "exact", example.sum(), source=source, item=f"y{digits}")  # y keeps it text

@@ -1,27 +1,44 @@
 """Pseudo-max on real multi-label data, beside the usual linear baselines and exact max-margin training."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from perturbmax import learning
+from perturbmax._core import Floats, Integers, LazyModule
 from perturbmax.experiments._datasets import Split, from_files, yeast
-from perturbmax.experiments._tasks import Row, Seeds, Task, grid, mean_row, row, setting, timed, timing_row
+from perturbmax.experiments._rows import Row, best_time, mean_row, row, timing_row
+from perturbmax.experiments._tasks import Seeds, Task, grid, setting
 
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+    from sklearn.model_selection import KFold
+
+_model_selection = LazyModule("sklearn.model_selection")
+_multiclass = LazyModule("sklearn.multiclass")
+_multioutput = LazyModule("sklearn.multioutput")
+_pipeline = LazyModule("sklearn.pipeline")
+_preprocessing = LazyModule("sklearn.preprocessing")
+_svm = LazyModule("sklearn.svm")
+
+AMPLIFIES_ROUNDING = True
 METHODS = ("pseudo-max", "pseudo-max for exact match", "exact max-margin", "independent SVMs", "classifier chain")
+_PSEUDO_MAX_SCORINGS = {"pseudo-max": "auto", "pseudo-max for exact match": "exact_match"}
 _SVM_COSTS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3)
 _MAX_MARGIN_GRID = {"penalty": (0.3, 0.1, 0.03), "pair_penalty": (0.3, 0.03, 0.003)}
+_MAX_MARGIN_SEARCH_TOLERANCE = 0.02
 _TIMING_ROUNDS = 3
-AMPLIFIES_ROUNDING = True
 
 
 @dataclass
 class Config:
+    """The keys of conf/experiment/multilabel.yaml."""
+
     train: str = setting()
     test: str = setting()
     labels: str = setting()
@@ -34,66 +51,26 @@ class Config:
 
 
 def tasks(config: Config) -> Iterator[Task]:
+    """One for each method, and one for the growth of training time."""
     data = Path(config.train).stem if config.train else "yeast"
     yield from grid(accuracy, data=[data], method=config.methods)
     yield from grid(growth, data=[data])
 
 
-def _load(config: Config) -> tuple[Split, Split]:
-    splits = from_files(config.train, config.test, config.labels) if config.train or config.test else yeast()
-    train, test = (
-        Split(own.features[: config.rows or None], own.labels[:, : config.label_count or None][: config.rows or None])
-        for own in splits
-    )
-    return train, test
-
-
-def _hamming_score(estimator: Any, features: Any, labels: Any) -> float:
-    return float(np.mean(estimator.predict(features) == labels))
-
-
-def _tuned(method: str, train: Split, config: Config, seed: int) -> Any:
-    """An unfitted estimator whose settings were chosen on the same shuffled folds of the training data."""
-    from sklearn.base import clone
-    from sklearn.model_selection import GridSearchCV, KFold
-    from sklearn.multiclass import OneVsRestClassifier
-    from sklearn.multioutput import ClassifierChain
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-    from sklearn.svm import LinearSVC
-
-    folds = KFold(config.folds, shuffle=True, random_state=seed)
-    if method.startswith("pseudo-max"):
-        scoring = "auto" if method == "pseudo-max" else "exact_match"
-        search = learning.PseudoMaxClassifierCV(scoring=scoring, cv=folds, n_jobs=1).fit(*train)
-        return learning.PseudoMaxClassifier(search.penalty_, search.pair_penalty_)
-    if method == "exact max-margin":
-        search = GridSearchCV(
-            learning.MaxMarginClassifier(tol=0.02), _MAX_MARGIN_GRID, scoring=_hamming_score, cv=folds, refit=False
-        )
-        return learning.MaxMarginClassifier(**search.fit(*train).best_params_)
-    svm = LinearSVC(random_state=seed)
-    joint = OneVsRestClassifier(svm) if method == "independent SVMs" else ClassifierChain(OneVsRestClassifier(svm))
-    cost = f"{type(joint).__name__.lower()}__" + next(name for name in joint.get_params() if name.endswith("__C"))
-    pipeline = make_pipeline(StandardScaler(), joint)
-    search = GridSearchCV(pipeline, {cost: _SVM_COSTS}, scoring=_hamming_score, cv=folds, refit=False)
-    return clone(pipeline).set_params(**search.fit(*train).best_params_)
-
-
-def _fit_seconds(estimator: Any, train: Split) -> float:
-    return min(timed(partial(estimator.fit, *train))[1] for _ in range(_TIMING_ROUNDS))
-
-
 def accuracy(config: Config, seeds: Seeds, data: str, method: str) -> Iterator[Row]:
+    """Training time, and test scores with bootstrap intervals. All methods get the same folds and resamples."""
     train, test = _load(config)
+    seed = int(seeds.shared(folds=True).integers(2**31))
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # rare labels are absent from some folds
-        estimator = _tuned(method, train, config, int(seeds.shared(folds=True).integers(2**31)))
-        yield timing_row("training_seconds", _fit_seconds(estimator, train))
-    wrong = estimator.predict(test.features) != test.labels
-    resamples = seeds.shared(bootstrap=True).integers(len(wrong), size=(config.resamples, len(wrong)))
-    for quantity, values in (("hamming_loss", wrong.mean(axis=1)), ("exact_match", ~wrong.any(axis=1))):
-        low, high = np.quantile(values[resamples].mean(axis=1), (0.025, 0.975))
-        yield mean_row(quantity, values, low=low, high=high)
+        estimator = _tuned(method, train, config.folds, seed)
+        seconds = best_time(partial(estimator.fit, *train), _TIMING_ROUNDS)
+    yield timing_row("training_seconds", seconds)
+    is_wrong = estimator.predict(test.features) != test.labels
+    count = len(is_wrong)
+    resamples = seeds.shared(bootstrap=True).integers(count, size=(config.resamples, count))
+    for quantity, by_row in (("hamming_loss", is_wrong.mean(axis=1)), ("exact_match", ~is_wrong.any(axis=1))):
+        low, high = np.quantile(by_row[resamples].mean(axis=1), (0.025, 0.975))
+        yield mean_row(quantity, by_row, low=low, high=high)
     for name in ("penalty", "pair_penalty", "tol"):
         if hasattr(estimator, name):
             yield row(name, "exact", getattr(estimator, name))
@@ -102,10 +79,49 @@ def accuracy(config: Config, seeds: Seeds, data: str, method: str) -> Iterator[R
 def growth(config: Config, seeds: Seeds, data: str) -> Iterator[Row]:
     """Training time on more rows: resampled ones, with a tenth of each feature's deviation added as noise."""
     train, _ = _load(config)
+    count, width = train.features.shape
     for factor in config.growth:
-        chosen = seeds.rng.integers(len(train.labels), size=factor * len(train.labels))
-        features = train.features[chosen] + seeds.rng.normal(
-            0, train.features.std(axis=0) / 10, train.features[chosen].shape
-        )
-        seconds = _fit_seconds(learning.PseudoMaxClassifier(), Split(features, train.labels[chosen]))
-        yield timing_row("training_seconds", seconds, method="pseudo-max", rows=len(chosen))
+        chosen = seeds.rng.integers(count, size=factor * count)
+        noise = seeds.rng.normal(0, train.features.std(axis=0) / 10, (len(chosen), width))
+        fit = partial(learning.PseudoMaxClassifier().fit, train.features[chosen] + noise, train.labels[chosen])
+        yield timing_row("training_seconds", best_time(fit, _TIMING_ROUNDS), method="pseudo-max", rows=len(chosen))
+
+
+def _load(config: Config) -> tuple[Split, Split]:
+    has_own_data = config.train or config.test
+    train, test = from_files(config.train, config.test, config.labels) if has_own_data else yeast()
+    return _trimmed(train, config), _trimmed(test, config)
+
+
+def _trimmed(split: Split, config: Config) -> Split:
+    rows = slice(config.rows or None)  # 0 means all
+    columns = slice(config.label_count or None)
+    return Split(split.features[rows], split.labels[rows, columns])
+
+
+def _tuned(method: str, train: Split, fold_count: int, seed: int) -> "BaseEstimator":
+    """An unfitted estimator whose settings were chosen on shuffled folds of the training data."""
+    folds = _model_selection.KFold(fold_count, shuffle=True, random_state=seed)
+    if method in _PSEUDO_MAX_SCORINGS:
+        search = learning.PseudoMaxClassifierCV(scoring=_PSEUDO_MAX_SCORINGS[method], cv=folds, n_jobs=1).fit(*train)
+        return learning.PseudoMaxClassifier(search.penalty_, search.pair_penalty_)
+    if method == "exact max-margin":
+        rough = learning.MaxMarginClassifier(tol=_MAX_MARGIN_SEARCH_TOLERANCE)
+        return learning.MaxMarginClassifier().set_params(**_best_settings(rough, _MAX_MARGIN_GRID, train, folds))
+    svms = _multiclass.OneVsRestClassifier(_svm.LinearSVC(random_state=seed))
+    if method == "classifier chain":
+        svms = _multioutput.ClassifierChain(svms)
+    pipeline = _pipeline.make_pipeline(_preprocessing.StandardScaler(), svms)
+    cost = next(name for name in pipeline.get_params() if name.endswith("__C"))  # its path varies between releases
+    return pipeline.set_params(**_best_settings(pipeline, {cost: _SVM_COSTS}, train, folds))
+
+
+def _best_settings(
+    estimator: "BaseEstimator", choices: Mapping[str, tuple[float, ...]], train: Split, folds: "KFold"
+) -> dict[str, float]:
+    search = _model_selection.GridSearchCV(estimator, choices, scoring=_hamming_score, cv=folds, refit=False)
+    return search.fit(*train).best_params_
+
+
+def _hamming_score(estimator: "BaseEstimator", features: Floats, labels: Integers) -> float:
+    return float(np.mean(estimator.predict(features) == labels))

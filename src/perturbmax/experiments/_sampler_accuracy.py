@@ -1,26 +1,36 @@
 """Perturb-max, block perturb-max, chains and SMC against exact truth."""
 
-import itertools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 import perturbmax as pm
-from perturbmax._core import Floats, Integers
-from perturbmax.experiments._tasks import Row, Seeds, Task, grid, row, setting, timed, timing_row
+from perturbmax import learning
+from perturbmax._core import Floats, LazyModule
+from perturbmax.experiments._enumeration import all_labellings, complete_graph
+from perturbmax.experiments._rows import UNKNOWN, Row, row, timed, timing_row
+from perturbmax.experiments._tasks import Seeds, Task, grid, setting
 
+_stats = LazyModule("scipy.stats")
+
+T = TypeVar("T")
+
+AMPLIFIES_ROUNDING = True
 METHODS = ("perturb-max", "block perturb-max", "gibbs", "metropolis", "swendsen-wang", "smc")
+_TIMED_INSTANCES = 2
+_UNREACHABLE_RATE = 2e6  # samples a second; asking for these leaves the time limit to end a run
 _LEAST_EXPECTED_COUNT = 10
 _POLYTOPE_VARIABLES = 4
-AMPLIFIES_ROUNDING = True
 
 
 @dataclass
 class Config:
+    """The keys of conf/experiment/sampler_accuracy.yaml."""
+
     methods: list[str] = setting(choices=METHODS)
     side: int = setting(least=2, most=16)
     block_side: int = setting(least=1, most=4)
@@ -40,20 +50,83 @@ class Config:
 
 
 def tasks(config: Config) -> Iterator[Task]:
+    """Errors by coupling, by time and by data terms; then the exact samplers, and the marginal polytope."""
     instances = range(config.instances)
+    data_instances = range(config.data_instances)
     yield from grid(by_coupling, coupling=config.couplings, instance=instances)
     yield from grid(total_variation, coupling=config.couplings, instance=instances)
-    yield from grid(by_time, instance=range(2))
-    yield from grid(
-        data_terms, fields=("none", "data"), coupling=config.data_couplings, instance=range(config.data_instances)
-    )
+    yield from grid(by_time, instance=range(_TIMED_INSTANCES))
+    yield from grid(data_terms, fields=("none", "data"), coupling=config.data_couplings, instance=data_instances)
     yield from grid(exactness)
     yield from grid(polytope, instance=range(config.polytope_points))
 
 
-def _ask(verb: Any, config: Config, seeds: Seeds, method: str, *arguments: Any, **options: Any) -> Any:
+def by_coupling(config: Config, seeds: Seeds, coupling: float, instance: int) -> Iterator[Row]:
+    """Each method's marginal error on a spin glass."""
+    return _marginal_errors(config, seeds, seeds.spin_glass(config.side, "attractive", coupling, instance))
+
+
+def total_variation(config: Config, seeds: Seeds, coupling: float, instance: int) -> Iterator[Row]:
+    """The distance of the samples' histogram from the truth. Exact samples show what chance alone contributes."""
+    model = seeds.spin_glass(config.small_side, "attractive", coupling, instance)
+    for method in (*config.methods, "exact"):
+        counts, expected = _histograms(config, seeds, method, model)
+        distance = np.abs(counts - expected).sum() / 2 / config.small_samples
+        labels = {"method": method, "side": config.small_side, "samples": config.small_samples}
+        yield row("total_variation", "estimate", distance, UNKNOWN, **labels)
+
+
+def by_time(config: Config, seeds: Seeds, instance: int) -> Iterator[Row]:
+    """Each method's marginal error under each time limit."""
+    model = seeds.spin_glass(config.side, "attractive", config.time_coupling, instance)
+    truth = pm.marginals(model, "exact").value
+    for method in config.methods:
+        marginals = partial(_ask, pm.marginals, config, seeds, method, model)
+        marginals(samples=1, time_limit=0.01)  # loads the compiled code
+        for limit in config.time_limits:
+            samples = None if method == "smc" else int(limit * _UNREACHABLE_RATE) + 1
+            found, seconds = timed(partial(marginals, samples=samples, time_limit=limit))
+            labels = {"method": method, "side": config.side, "coupling": config.time_coupling, "time_limit": limit}
+            yield timing_row("seconds", seconds, **labels)
+            yield timing_row("marginal_error", np.abs(found.value - truth).mean(), **labels)
+
+
+def data_terms(config: Config, seeds: Seeds, fields: str, coupling: float, instance: int) -> Iterator[Row]:
+    """The same couplings with and without fields. Without, every marginal is 1/2 by symmetry."""
+    field = 1.0 if fields == "data" else 0.0
+    model = seeds.spin_glass(config.side, "attractive", coupling, instance, field=field)
+    return _marginal_errors(config, seeds, model)
+
+
+def exactness(config: Config, seeds: Seeds) -> Iterator[Row]:
+    """Pearson's test of the three exact samplers. Unary noise, which is not exact, shows that it has power."""
+    chain = pm.spin_glass((1, 6), coupling=1.5, attractive=False, rng=seeds.rng)
+    loopy = pm.spin_glass((2, 3), coupling=1.5, attractive=False, rng=seeds.rng)
+    for method, model in (("gumbel-max", loopy), ("rejection", loopy), ("tree", chain), ("perturb-max", chain)):
+        p_value = _p_value(*_histograms(config, seeds, method, model))
+        yield row("p_value", "estimate", p_value, UNKNOWN, method=method, samples=config.small_samples)
+
+
+def polytope(config: Config, seeds: Seeds, instance: int) -> Iterator[Row]:
+    """The moments of a random distribution with full support lie inside the marginal polytope."""
+    cardinalities = np.full(_POLYTOPE_VARIABLES, 2)
+    edges = complete_graph(_POLYTOPE_VARIABLES)
+    indicators = np.eye(2)[all_labellings(cardinalities.tolist())]
+    chances = seeds.rng.dirichlet(np.ones(len(indicators)))
+    singles = np.tensordot(chances, indicators, axes=1)
+    pairs = np.einsum("y,yes,yet->est", chances, indicators[:, edges[:, 0]], indicators[:, edges[:, 1]])
+    model, _ = learning.match_moments(
+        cardinalities, edges, (singles, pairs), steps=config.polytope_steps, samples=4000, rate=0.5, rng=seeds.rng
+    )
+    reached = pm.pair_marginals(model, "perturb-max", samples=10**6, rng=seeds.rng)
+    yield row("largest_moment_error", "estimate", np.abs(reached.value - pairs).max(), reached.stderr.max())
+
+
+def _ask(verb: Callable[..., T], config: Config, seeds: Seeds, method: str, *arguments: object, **options: object) -> T:
+    """Call a verb by one of `METHODS`, with the options that the config has for it."""
     if method == "block perturb-max":
-        method, options["blocks"] = "perturb-max", (config.block_side, config.block_side)
+        method = "perturb-max"
+        options["blocks"] = (config.block_side, config.block_side)
     if method == "smc" and "time_limit" not in options:
         options["steps"] = config.steps
     with warnings.catch_warnings(action="ignore", category=pm.AccuracyWarning):  # the table records the errors
@@ -63,90 +136,28 @@ def _ask(verb: Any, config: Config, seeds: Seeds, method: str, *arguments: Any, 
 def _marginal_errors(config: Config, seeds: Seeds, model: pm.Model) -> Iterator[Row]:
     truth = pm.marginals(model, "exact").value
     for method in config.methods:
-        found = _ask(
-            pm.marginals, config, seeds, method, model, samples=config.particles if method == "smc" else config.samples
-        )
+        samples = config.particles if method == "smc" else config.samples
+        found = _ask(pm.marginals, config, seeds, method, model, samples=samples)
         labels = {"method": method, "side": config.side, "samples": found.samples}
-        yield row("marginal_error", "estimate", np.abs(found.value - truth).mean(), np.nan, **labels)
+        yield row("marginal_error", "estimate", np.abs(found.value - truth).mean(), UNKNOWN, **labels)
         if isinstance(found, pm.ChainEstimate):
-            yield row("r_hat", "estimate", found.r_hat, np.nan, **labels)
+            yield row("r_hat", "estimate", found.r_hat, UNKNOWN, **labels)
 
 
-def by_coupling(config: Config, seeds: Seeds, coupling: float, instance: int) -> Iterator[Row]:
-    return _marginal_errors(config, seeds, seeds.spin_glass(config.side, "attractive", coupling, instance))
+def _histograms(config: Config, seeds: Seeds, method: str, model: pm.Model) -> tuple[Floats, Floats]:
+    """How often a method drew each labelling, and how often it should have."""
+    drawn = _ask(pm.sample, config, seeds, method, model, config.small_samples).labels
+    labellings = all_labellings(model.cardinalities.tolist())
+    numbers = np.ravel_multi_index(drawn.reshape(len(drawn), -1).T, model.cardinalities)
+    counts = np.bincount(numbers, minlength=len(labellings)).astype(float)
+    scores = model.score(labellings.reshape(-1, *model.shape))
+    chances = np.exp(scores - pm.log_partition(model, "exact").value)
+    return counts, chances * len(drawn)
 
 
-def data_terms(config: Config, seeds: Seeds, fields: str, coupling: float, instance: int) -> Iterator[Row]:
-    """The same couplings with and without fields. Without, every marginal is 1/2 by symmetry."""
-    model = seeds.spin_glass(config.side, "attractive", coupling, instance, field=float(fields == "data"))
-    return _marginal_errors(config, seeds, model)
-
-
-def by_time(config: Config, seeds: Seeds, instance: int) -> Iterator[Row]:
-    model = seeds.spin_glass(config.side, "attractive", config.time_coupling, instance)
-    truth = pm.marginals(model, "exact").value
-    for method in config.methods:
-        _ask(pm.marginals, config, seeds, method, model, samples=1, time_limit=0.01)  # loads the compiled code
-        for limit in config.time_limits:
-            options = {"samples": None if method == "smc" else int(limit * 2e6) + 1, "time_limit": limit}
-            found, seconds = timed(partial(_ask, pm.marginals, config, seeds, method, model, **options))
-            labels = {"method": method, "side": config.side, "coupling": config.time_coupling, "time_limit": limit}
-            yield timing_row("seconds", seconds, **labels)
-            yield timing_row("marginal_error", np.abs(found.value - truth).mean(), **labels)
-
-
-def _histograms(model: pm.Model, labels: Integers) -> tuple[Floats, Floats]:
-    """How often each labelling came, and how often it should."""
-    every = np.indices(model.cardinalities.tolist()).reshape(model.num_variables, -1).T
-    chances = np.exp(model.score(every.reshape(-1, *model.shape)) - pm.log_partition(model, "exact").value)
-    seen = np.ravel_multi_index(labels.reshape(len(labels), -1).T, model.cardinalities)
-    return np.bincount(seen, minlength=len(every)).astype(float), chances * len(labels)
-
-
-def total_variation(config: Config, seeds: Seeds, coupling: float, instance: int) -> Iterator[Row]:
-    """Exact samples show what the finite sample alone contributes."""
-    model = seeds.spin_glass(config.small_side, "attractive", coupling, instance)
-    for method in (*config.methods, "exact"):
-        counts, expected = _histograms(
-            model, _ask(pm.sample, config, seeds, method, model, config.small_samples).labels
-        )
-        distance = np.abs(counts - expected).sum() / 2 / config.small_samples
-        yield row(
-            "total_variation",
-            "estimate",
-            distance,
-            np.nan,
-            method=method,
-            side=config.small_side,
-            samples=config.small_samples,
-        )
-
-
-def exactness(config: Config, seeds: Seeds) -> Iterator[Row]:
-    from scipy.stats import chisquare
-
-    chain, loopy = (pm.spin_glass(shape, coupling=1.5, attractive=False, rng=seeds.rng) for shape in ((1, 6), (2, 3)))
-    for method, model in (("gumbel-max", loopy), ("rejection", loopy), ("tree", chain), ("perturb-max", chain)):
-        counts, expected = _histograms(
-            model, _ask(pm.sample, config, seeds, method, model, config.small_samples).labels
-        )
-        rare = expected <= max(_LEAST_EXPECTED_COUNT, expected.min())
-        pooled = (np.append(values[~rare], values[rare].sum()) for values in (counts, expected))
-        yield row("p_value", "estimate", chisquare(*pooled).pvalue, np.nan, method=method, samples=config.small_samples)
-
-
-def polytope(config: Config, seeds: Seeds, instance: int) -> Iterator[Row]:
-    """The moments of a random distribution with full support lie inside the marginal polytope."""
-    from perturbmax.learning._moments import match_moments
-
-    count = _POLYTOPE_VARIABLES
-    edges = np.array(list(itertools.combinations(range(count), 2)))
-    chosen = np.eye(2)[np.indices([2] * count).reshape(count, -1).T]
-    chances = seeds.rng.dirichlet(np.ones(len(chosen)))
-    pairs = np.einsum("y,yes,yet->est", chances, chosen[:, edges[:, 0]], chosen[:, edges[:, 1]])
-    targets = np.tensordot(chances, chosen, axes=1), pairs
-    model, _ = match_moments(
-        np.full(count, 2), edges, targets, steps=config.polytope_steps, samples=4000, rate=0.5, rng=seeds.rng
-    )
-    reached = pm.pair_marginals(model, "perturb-max", samples=10**6, rng=seeds.rng)
-    yield row("largest_moment_error", "estimate", np.abs(reached.value - pairs).max(), reached.stderr.max())
+def _p_value(counts: Floats, expected: Floats) -> float:
+    """The rare labellings are pooled, since the test needs a fair count in every bin."""
+    is_rare = expected <= max(_LEAST_EXPECTED_COUNT, expected.min())
+    pooled_counts = np.append(counts[~is_rare], counts[is_rare].sum())
+    pooled_expected = np.append(expected[~is_rare], expected[is_rare].sum())
+    return _stats.chisquare(pooled_counts, pooled_expected).pvalue

@@ -1,14 +1,15 @@
 """The cost of a sample against the size of the grid, ours beside PyMaxflow's."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 import perturbmax as pm
 from perturbmax.experiments._pymaxflow_baseline import PyMaxflowBaseline
-from perturbmax.experiments._tasks import Row, Seeds, Task, grid, row, setting, timed, timing_row
+from perturbmax.experiments._rows import Row, best_time, row, timing_row
+from perturbmax.experiments._tasks import Seeds, Task, grid, setting
 
 TIMED = True
 _OUR_SAMPLES_FOR_EACH_OF_THEIRS = 5
@@ -16,6 +17,8 @@ _OUR_SAMPLES_FOR_EACH_OF_THEIRS = 5
 
 @dataclass
 class Config:
+    """The keys of conf/experiment/scaling.yaml."""
+
     sides: list[int] = setting(least=2)
     couplings: list[float] = setting(least=0)
     pixels: int = setting(least=1)
@@ -23,13 +26,16 @@ class Config:
 
 
 def tasks(config: Config) -> Iterator[Task]:
+    """One for each coupling strength and size."""
     return grid(cost, coupling=config.couplings, side=config.sides)
 
 
 def cost(config: Config, seeds: Seeds, coupling: float, side: int) -> Iterator[Row]:
+    """The seconds for one sample, once both sides have been seen to give the same labels."""
     model = seeds.spin_glass(side, "attractive", coupling)
-    arrays = (model.unary, *model.weights.values())
-    sampler, baseline = pm.PerturbMax(model), PyMaxflowBaseline(*arrays)
+    arrays = (model.unary, model.weights["horizontal"], model.weights["vertical"])
+    sampler = pm.PerturbMax(model)
+    baseline = PyMaxflowBaseline(*arrays)
 
     noise = np.zeros((1, side, side, 2))
     noise[..., 1] = seeds.rng.logistic(size=model.shape)
@@ -37,12 +43,11 @@ def cost(config: Config, seeds: Seeds, coupling: float, side: int) -> Iterator[R
     yield row("labels_that_differ_for_the_same_noise", "exact", differing)
     sampler.sample(1, rng=0)  # loads the compiled code
 
-    theirs = math.ceil(config.pixels / side**2)
-    ours = theirs * _OUR_SAMPLES_FOR_EACH_OF_THEIRS
-    work: dict[str, tuple[Callable[[], object], int]] = {
-        "ours": (lambda: sampler.sample(ours, rng=seeds.rng), ours),
-        "pymaxflow": (lambda: baseline.sample(theirs, seeds.rng), theirs),
-        "pymaxflow_map": (lambda: PyMaxflowBaseline(*arrays).maximize_in_place(), 1),
-    }
-    for method, (call, count) in work.items():
-        yield timing_row("seconds", min(timed(call)[1] for _ in range(config.rounds)) / count, method=method)
+    their_samples = math.ceil(config.pixels / side**2)
+    our_samples = their_samples * _OUR_SAMPLES_FOR_EACH_OF_THEIRS
+    ours = best_time(lambda: sampler.sample(our_samples, rng=seeds.rng), config.rounds)
+    theirs = best_time(lambda: baseline.sample(their_samples, seeds.rng), config.rounds)
+    their_map = best_time(lambda: PyMaxflowBaseline(*arrays).maximize_in_place(), config.rounds)
+    yield timing_row("seconds", ours / our_samples, method="ours")
+    yield timing_row("seconds", theirs / their_samples, method="pymaxflow")
+    yield timing_row("seconds", their_map, method="pymaxflow_map")

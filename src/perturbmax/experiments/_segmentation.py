@@ -4,25 +4,35 @@ import base64
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+from perturbmax._core import Bools, Bytes, Floats, LazyModule, Singles
+from perturbmax.experiments._optional import optional_package
 from perturbmax.experiments._photographs import Photograph, load, names_in
-from perturbmax.experiments._tasks import Row, Seeds, Task, grid, optional_package, row, setting
+from perturbmax.experiments._rows import UNKNOWN, Row, row
+from perturbmax.experiments._tasks import Seeds, Task, grid, setting
 from perturbmax.segmentation import Segmentation, segment
 
+_metrics = LazyModule("sklearn.metrics")
+
+AMPLIFIES_ROUNDING = True
 _BINS = 10
+_GRABCUT_MIXTURE_SHAPE = (1, 65)  # OpenCV wants room for its five Gaussians
+# In pixels.
 _THIN_RADIUS = 6
 _NEAR_BOUNDARY = 8
+_CLEAR_OF_OBJECT = 3
+_CLUTTER_RADIUS = 8.0
 _THUMBNAIL = (200, 200)
-AMPLIFIES_ROUNDING = True
 
 
 @dataclass
 class Config:
+    """The keys of conf/experiment/segmentation.yaml."""
+
     photos: str = setting()
     count: int = setting(least=0)
     samples: int = setting(least=2)
@@ -31,79 +41,98 @@ class Config:
 
 
 def tasks(config: Config) -> Iterator[Task]:
+    """One for each photograph."""
     return grid(quality, photograph=names_in(config.photos, config.count))
 
 
-def grabcut(photograph: Photograph, rounds: int) -> Any:
-    """Started from each pixel's nearest stroke."""
-    cv2, strokes = optional_package("cv2", "opencv-python-headless"), photograph.strokes
-    nearer = ndimage.distance_transform_edt(~strokes.foreground) < ndimage.distance_transform_edt(~strokes.background)
-    labels = np.where(nearer, cv2.GC_PR_FGD, cv2.GC_PR_BGD).astype(np.uint8)
-    labels[strokes.foreground], labels[strokes.background] = cv2.GC_FGD, cv2.GC_BGD
-    cv2.setRNGSeed(0)
-    cv2.grabCut(
-        photograph.image.copy(), labels, None, np.zeros((1, 65)), np.zeros((1, 65)), rounds, cv2.GC_INIT_WITH_MASK
-    )
-    return np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD))
-
-
 def quality(config: Config, seeds: Seeds, photograph: str) -> Iterator[Row]:
-    from sklearn.metrics import roc_auc_score
-
-    own = load(config.photos, photograph)
-    result = segment(own.image, own.strokes, samples=config.samples, rng=seeds.rng)
+    """Three masks' overlap with the truth, and where and how honestly ours is wrong."""
+    photo = load(config.photos, photograph)
+    result = segment(photo.image, photo.strokes, samples=config.samples, rng=seeds.rng)
     masks = {
         "MAP": result.mask,
         "average of samples": result.probability > 0.5,
-        "grabCut": grabcut(own, config.grabcut_rounds),
+        "grabCut": grabcut(photo, config.grabcut_rounds),
     }
     for method, mask in masks.items():
-        yield row("iou", "exact", own.overlap(mask), method=method)
-    wrong = own.errors(result.mask)
-    if wrong.any():
-        yield row("auroc", "estimate", roc_auc_score(wrong[own.scored], result.uncertainty[own.scored]), np.nan)
-    bins = np.minimum(result.probability * _BINS, _BINS - 1).astype(int)
-    for number in range(_BINS):
-        chosen = (bins == number) & own.scored
-        totals = {"pixels": chosen, "predicted_object": result.probability, "true_object": own.truth}
-        yield from (row(name, "exact", values[chosen].sum(dtype=float), bin=number) for name, values in totals.items())
-    for region, chosen in _regions(own).items():
-        if chosen.any():
-            yield row("error_rate", "exact", wrong[chosen].mean(), region=region)
-            yield row(
-                "mean_uncertainty", "estimate", result.uncertainty[chosen].mean(dtype=float), np.nan, region=region
-            )
-    if names_in(config.photos, config.count).index(photograph) < config.pictures:
+        yield row("iou", "exact", photo.overlap(mask), method=method)
+    is_wrong = photo.errors(result.mask)
+    if is_wrong.any():
+        auroc = _metrics.roc_auc_score(is_wrong[photo.scored], result.uncertainty[photo.scored])
+        yield row("auroc", "estimate", auroc, UNKNOWN)
+    yield from _calibration(photo, result.probability)
+    for region, pixels in _regions(photo).items():
+        if pixels.any():
+            uncertainty = result.uncertainty[pixels].mean(dtype=float)
+            yield row("error_rate", "exact", is_wrong[pixels].mean(), region=region)
+            yield row("mean_uncertainty", "estimate", uncertainty, UNKNOWN, region=region)
+    if photograph in names_in(config.photos, config.count)[: config.pictures]:
         yield from _pictures(result)
 
 
-def _regions(own: Photograph) -> dict[str, Any]:
+def grabcut(photo: Photograph, rounds: int) -> Bools:
+    """OpenCV's mask, started from each pixel's nearest stroke."""
+    cv2 = optional_package("cv2", "opencv-python-headless")
+    strokes = photo.strokes
+    to_object = ndimage.distance_transform_edt(~strokes.foreground)
+    to_background = ndimage.distance_transform_edt(~strokes.background)
+    labels = np.where(to_object < to_background, cv2.GC_PR_FGD, cv2.GC_PR_BGD).astype(np.uint8)
+    labels[strokes.foreground] = cv2.GC_FGD
+    labels[strokes.background] = cv2.GC_BGD
+    mixtures = np.zeros(_GRABCUT_MIXTURE_SHAPE), np.zeros(_GRABCUT_MIXTURE_SHAPE)
+    cv2.setRNGSeed(0)
+    cv2.grabCut(photo.image.copy(), labels, None, *mixtures, rounds, cv2.GC_INIT_WITH_MASK)
+    return np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD))
+
+
+def _calibration(photo: Photograph, probability: Singles) -> Iterator[Row]:
+    """Totals for each bin of probability, which can be summed over photographs."""
+    bins = np.minimum(probability * _BINS, _BINS - 1).astype(int)
+    for number in range(_BINS):
+        pixels = (bins == number) & photo.scored
+        yield row("pixels", "exact", pixels.sum(), bin=number)
+        yield row("predicted_object", "exact", probability[pixels].sum(dtype=float), bin=number)
+        yield row("true_object", "exact", photo.truth[pixels].sum(), bin=number)
+
+
+def _regions(photo: Photograph) -> dict[str, Bools]:
     """All lie near the true boundary, so that distance from it does not explain their differences."""
-    depth = ndimage.distance_transform_edt(own.truth)
-    thick = ndimage.distance_transform_edt(depth <= _THIN_RADIUS) <= _THIN_RADIUS + 1
-    near = (depth + ndimage.distance_transform_edt(~own.truth) <= _NEAR_BOUNDARY) & own.scored
-    edges = ndimage.gaussian_gradient_magnitude(own.image.mean(axis=2), 1.0)
-    behind = ndimage.distance_transform_edt(~own.truth) > 3
-    clutter = ndimage.gaussian_filter(edges * behind, 8.0) / np.maximum(
-        ndimage.gaussian_filter(behind / 1.0, 8.0), 1e-9
-    )
+    depth = ndimage.distance_transform_edt(photo.truth)
+    distance = ndimage.distance_transform_edt(~photo.truth)
+    near = (depth + distance <= _NEAR_BOUNDARY) & photo.scored
+    inside = near & photo.truth
+    to_deep_pixel = ndimage.distance_transform_edt(depth <= _THIN_RADIUS)
+    thick = to_deep_pixel <= _THIN_RADIUS + 1
+    clutter = _clutter(photo.image, distance > _CLEAR_OF_OBJECT)
     busy = clutter > np.median(clutter[near])
-    inside = near & own.truth
     return {"thin parts": inside & ~thick, "thick parts": inside & thick, "clutter": near & busy, "calm": near & ~busy}
+
+
+def _clutter(image: Bytes, background: Bools) -> Floats:
+    """The mean strength of the background's edges around each pixel."""
+    edges = ndimage.gaussian_gradient_magnitude(image.mean(axis=2), 1.0)
+    total = ndimage.gaussian_filter(np.where(background, edges, 0.0), _CLUTTER_RADIUS)
+    weight = ndimage.gaussian_filter(background.astype(float), _CLUTTER_RADIUS)
+    return total / np.maximum(weight, 1e-9)
 
 
 def _pictures(result: Segmentation) -> Iterator[Row]:
     """Thumbnails as base64 JPEG, so that the figure still comes from the table alone."""
-    layers = {"MAP mask": result.overlay, "a sample": result.samples[0], "another sample": result.samples[1]}
-    for name, pixels in (layers | {"probability": result.probability, "uncertainty": result.uncertainty}).items():
-        image, buffer = Image.fromarray(pixels if pixels.ndim == 3 else np.uint8(255.0 * pixels)), io.BytesIO()
+    layers = {
+        "MAP mask": result.overlay,
+        "a sample": _grey(result.samples[0]),
+        "another sample": _grey(result.samples[1]),
+        "probability": _grey(result.probability),
+        "uncertainty": _grey(result.uncertainty),
+    }
+    for name, pixels in layers.items():
+        image = Image.fromarray(pixels)
         image.thumbnail(_THUMBNAIL)
+        buffer = io.BytesIO()
         image.save(buffer, "JPEG", quality=80)
-        yield row(
-            "picture",
-            "approximation",
-            np.nan,
-            np.nan,
-            region=name,
-            picture=base64.b64encode(buffer.getvalue()).decode(),
-        )
+        encoded = base64.b64encode(buffer.getvalue()).decode()
+        yield row("picture", "approximation", np.nan, UNKNOWN, region=name, picture=encoded)
+
+
+def _grey(shares: Bools | Singles) -> Bytes:
+    return (255.0 * shares).astype(np.uint8)

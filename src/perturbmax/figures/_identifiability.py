@@ -1,9 +1,12 @@
+"""The construction in the supplement of Sontag et al., checked in six ways."""
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from perturbmax.figures._style import BLUE, GREY, ORANGE, RED, curve, panels
+from perturbmax.figures._plots import curve, panels
+from perturbmax.figures._style import BLUE, GREY, ORANGE, RED
 from perturbmax.rows import where
 
 _CLAMPS = {"printed": ("printed: Max + 1", RED), "corrected": ("corrected: 2 Max + 1", BLUE)}
@@ -11,15 +14,17 @@ _EPSILON = "\N{GREEK SMALL LETTER EPSILON}"
 
 
 def draw(table: pd.DataFrame) -> Figure:
-    figure, axes = panels(2, 3, "Identifying a model from local comparisons (Sontag et al.)")
+    """Five charts, and the supplement's worked example as text."""
+    title = "Identifying a model from local comparisons (Sontag et al.)"
+    figure, (counts, ranges, worst_errors, clamps, dropped, figure_1) = panels(2, 3, title)
     recovery = where(table, panel="recovery")
-    _counts(axes[0], recovery)
-    _ranges(axes[1], where(table, panel="ranges"))
-    _worst_errors(axes[2], where(recovery, quantity="worst_pair_error"))
-    _clamps(axes[3], where(table, quantity="share_of_models_mislabelled"))
-    _dropped(axes[4], where(table, panel="dropped"))
-    _figure_1(axes[5], where(table, panel="figure_1"))
-    for panel in axes[:5]:
+    _counts(counts, recovery)
+    _ranges(ranges, where(table, panel="ranges"))
+    _worst_errors(worst_errors, where(recovery, quantity="worst_pair_error"))
+    _clamps(clamps, where(table, quantity="share_of_models_mislabelled"))
+    _dropped(dropped, where(table, panel="dropped"))
+    _figure_1(figure_1, where(table, panel="figure_1"))
+    for panel in (counts, ranges, worst_errors, clamps, dropped):
         panel.legend()
     return figure
 
@@ -27,7 +32,7 @@ def draw(table: pd.DataFrame) -> Figure:
 def _counts(axes: Axes, table: pd.DataFrame) -> None:
     for graph, rows in table.groupby("graph", sort=False):
         curve(axes, where(rows, quantity="examples", clamp="corrected"), "states", str(graph), "o")
-        curve(axes, where(rows, quantity="claimed_examples"), "states", None, "-", color=GREY, linewidth=0.6)
+        curve(axes, where(rows, quantity="claimed_examples"), "states", style="-", color=GREY, linewidth=0.6)
     axes.set_title("Examples built (dots) and the formula (lines)")
     axes.set(xlabel="labels k", ylabel="examples", yscale="log", xticks=table["states"].unique())
 
@@ -46,7 +51,7 @@ def _ranges(axes: Axes, table: pd.DataFrame) -> None:
 
 def _worst_errors(axes: Axes, table: pd.DataFrame) -> None:
     ratios = table["value"] / table["epsilon"]
-    ceiling = 10 * ratios[np.isfinite(ratios)].max()
+    ceiling = 10 * ratios[np.isfinite(ratios)].max()  # where an infinite error is drawn
     for (clamp, (label, colour)), marker in zip(_CLAMPS.items(), "xo", strict=True):
         rows = where(table, clamp=clamp)
         names = [f"{graph}, k={states:g}" for graph, states in zip(rows["graph"], rows["states"], strict=True)]
@@ -71,15 +76,17 @@ def _dropped(axes: Axes, table: pd.DataFrame) -> None:
 
 
 def _figure_1(axes: Axes, table: pd.DataFrame) -> None:
-    blocks = (
-        ("edge table", "pair", "original"),
-        ("canonical", "pair", "canonical"),
-        ("each end", "first", "canonical"),
-    )
-    for left, (name, term, quantity) in zip((0, 4, 8), blocks, strict=True):
-        values = where(table, term=term, quantity=quantity)["value"].to_numpy().reshape(3, -1)
-        for (row, column), value in np.ndenumerate(values):
-            axes.text(left + column, -row, f"{value + 0:g}", ha="center", va="center", fontsize=11)
-        axes.text(left + (values.shape[1] - 1) / 2, 1, name, ha="center", color=GREY)
+    _matrix(axes, where(table, term="pair", quantity="original"), "edge table", left=0)
+    _matrix(axes, where(table, term="pair", quantity="canonical"), "canonical", left=4)
+    _matrix(axes, where(table, term="first", quantity="canonical"), "each end", left=8)
     axes.set(title="The supplement's Figure 1, recomputed at n = 3", xlim=(-1, 9), ylim=(-4, 2.5))
     axes.set_axis_off()
+
+
+def _matrix(axes: Axes, entries: pd.DataFrame, name: str, *, left: int) -> None:
+    """Three rows of numbers, under their name."""
+    values = entries["value"].to_numpy().reshape(3, -1)
+    for (row, column), value in np.ndenumerate(values):
+        axes.text(left + column, -row, f"{value:zg}", ha="center", va="center", fontsize=11)  # z: no -0
+    middle = left + (values.shape[1] - 1) / 2
+    axes.text(middle, 1, name, ha="center", color=GREY)

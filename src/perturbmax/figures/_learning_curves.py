@@ -1,27 +1,37 @@
+"""Errors against the number of training examples, for each learner and each kind of input."""
+
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from perturbmax.figures._style import GREY, curve, panels
+from perturbmax.figures._plots import curve, panels
+from perturbmax.figures._style import GREY
 from perturbmax.rows import where
 
 _INPUTS = {"gaussian": "Gaussian inputs", "filtered": "inputs near a tie dropped", "weak": "inputs too weak for a tie"}
 
 
 def draw(table: pd.DataFrame) -> Figure:
+    """Parameter error above and test error below, with recovery from identifying examples at the side."""
     figure, axes = panels(2, 4, "Learning a known model (bands of two standard errors)")
-    measures = (("parameter_error", "parameter error, between unit vectors"), ("test_error", "test Hamming loss"))
-    for row, (quantity, name) in zip((axes[:3], axes[4:7]), measures, strict=True):
-        for panel, (inputs, title) in zip(row, _INPUTS.items(), strict=True):
-            for method, rows in where(table, quantity=quantity, inputs=inputs).groupby("method", sort=False):
-                curve(panel, rows, "size", str(method))
-            panel.set(title=title, xscale="log", xlabel="training examples", ylabel=name, ylim=(0, None))
+    _by_input(axes[:3], where(table, quantity="parameter_error"), "parameter error, between unit vectors")
     axes[0].legend()
+    _recovery(axes[3], where(table, panel="recovery"))
+    _by_input(axes[4:7], where(table, quantity="test_error"), "test Hamming loss")
     axes[7].set_axis_off()
-    recovery = axes[3]
-    rows = where(table, panel="recovery")
-    recovery.plot(rows["epsilon"], rows["epsilon"], "v", color=GREY, label="guaranteed")
-    recovery.plot(rows["epsilon"], rows["value"], "o", label="found")
-    recovery.set(title=f"From {rows['size'].iloc[0]:g} identifying examples alone", xlabel="epsilon", xscale="log")
-    recovery.set_ylabel("largest parameter error")
-    recovery.legend()
     return figure
+
+
+def _by_input(axes: list[Axes], errors: pd.DataFrame, measure: str) -> None:
+    for panel, (inputs, title) in zip(axes, _INPUTS.items(), strict=True):
+        for method, rows in where(errors, inputs=inputs).groupby("method", sort=False):
+            curve(panel, rows, "size", str(method))
+        panel.set(title=title, xscale="log", xlabel="training examples", ylabel=measure, ylim=(0, None))
+
+
+def _recovery(axes: Axes, rows: pd.DataFrame) -> None:
+    axes.plot(rows["epsilon"], rows["epsilon"], "v", color=GREY, label="guaranteed")
+    axes.plot(rows["epsilon"], rows["value"], "o", label="found")
+    axes.set_title(f"From {rows['size'].iloc[0]:g} identifying examples alone")
+    axes.set(xlabel="epsilon", xscale="log", ylabel="largest parameter error")
+    axes.legend()

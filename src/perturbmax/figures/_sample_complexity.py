@@ -1,8 +1,11 @@
+"""How fast sample means converge, beside what is proved about it."""
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from perturbmax.figures._style import BLUE, COLOURS, GREY, ORANGE, curve, panels, square
+from perturbmax.figures._plots import COUPLING, curve, panels, square
+from perturbmax.figures._style import BLUE, COLOURS, GREY, ORANGE
 from perturbmax.rows import where
 
 _ESTIMATORS = {"maximum": ("perturbed maximum V", BLUE), "entropy": ("entropy estimator", ORANGE)}
@@ -14,8 +17,10 @@ _COSTS = {
 
 
 def draw(table: pd.DataFrame) -> Figure:
+    """Errors and tails above; the estimators' costs, the large grid and the variance below."""
     figure, axes = panels(2, 4, "How many samples are needed (bands of two standard errors)")
-    by_samples, by_size = where(table, panel="error_by_samples"), where(table, panel="error_by_size")
+    by_samples = where(table, panel="error_by_samples")
+    by_size = where(table, panel="error_by_size")
     _errors(axes[0], by_samples, "samples")
     axes[0].set(title=f"Error against M, {square(by_samples)}", xlabel="samples M")
     _errors(axes[1], by_size.assign(variables=by_size["side"] ** 2), "variables")
@@ -38,6 +43,7 @@ def _errors(axes: Axes, rows: pd.DataFrame, x: str) -> None:
 
 
 def _seen_tail(rows: pd.DataFrame, estimator: str) -> pd.DataFrame:
+    """A deviation that never occurred has no place on a log axis."""
     tail = where(rows, quantity="upper_tail", estimator=estimator)
     return tail[tail["value"] > 0]
 
@@ -46,8 +52,8 @@ def _tails(axes: Axes, table: pd.DataFrame) -> None:
     scaled = table.assign(deviation=table["deviation"] * table["samples"] ** 0.5)
     for colour, (samples, rows) in zip(COLOURS, scaled.groupby("samples"), strict=False):
         curve(axes, _seen_tail(rows, "maximum"), "deviation", f"M = {samples:g}", color=colour)
-        curve(axes, _seen_tail(rows, "entropy"), "deviation", None, "x:", color=colour)
-        curve(axes, where(rows, quantity="proved_tail"), "deviation", None, "--", color=colour)
+        curve(axes, _seen_tail(rows, "entropy"), "deviation", style="x:", color=colour)
+        curve(axes, where(rows, quantity="proved_tail"), "deviation", style="--", color=colour)
     axes.set_title("Tails: V (solid), entropy (dotted), proved (dashed)")
     axes.set(xlabel=r"deviation $r\sqrt{M}$", ylabel="P[mean \N{GREATER-THAN OR EQUAL TO} expectation + r]")
     axes.set(yscale="log", ylim=(2e-5, 2))
@@ -62,12 +68,13 @@ def _spike(axes: Axes, rows: pd.DataFrame) -> None:
 
 
 def _cost(bias: Axes, rmse: Axes, rows: pd.DataFrame) -> None:
-    weakest, strongest = rows["coupling"].min(), rows["coupling"].max()
+    weakest = rows["coupling"].min()
+    strongest = rows["coupling"].max()
     for axes, quantity, name in ((bias, "bias", "Bias"), (rmse, "rmse", "RMSE")):
         for colour, (estimator, label) in zip(COLOURS, _COSTS.items(), strict=False):
             chosen = where(rows, quantity=quantity, estimator=estimator)
             curve(axes, where(chosen, coupling=weakest), "samples", label, color=colour)
-            curve(axes, where(chosen, coupling=strongest), "samples", None, "--", color=colour)
+            curve(axes, where(chosen, coupling=strongest), "samples", style="--", color=colour)
         axes.set_title(f"{name}, {square(rows)}: C = {weakest:g} (solid), {strongest:g} (dashed)")
         axes.set(xscale="log", xlabel="samples M", ylabel="nats")
     rmse.set_yscale("log")
@@ -76,9 +83,11 @@ def _cost(bias: Axes, rmse: Axes, rows: pd.DataFrame) -> None:
 def _large_grid(axes: Axes, table: pd.DataFrame) -> None:
     for colour, (samples, rows) in zip(COLOURS, table.groupby("samples"), strict=False):
         curve(axes, where(rows, quantity="mean_absolute_error"), "coupling", f"M = {samples:g}", color=colour)
-        curve(axes, where(rows, quantity="published_error"), "coupling", None, "--", color=colour)
-    published = " (dashed: read off Orabona et al.)" if len(where(table, quantity="published_error")) else ""
-    axes.set(title=square(table) + published, xlabel="coupling strength C", ylabel="mean absolute error of V")
+        curve(axes, where(rows, quantity="published_error"), "coupling", style="--", color=colour)
+    title = square(table)
+    if not where(table, quantity="published_error").empty:
+        title += " (dashed: read off Orabona et al.)"
+    axes.set(title=title, xlabel=COUPLING, ylabel="mean absolute error of V")
     axes.set_ylim(0, None)
 
 

@@ -1,7 +1,10 @@
+"""The cost of a sample against the size of the grid, ours beside PyMaxflow's."""
+
 import pandas as pd
 from matplotlib.figure import Figure
 
-from perturbmax.figures._style import BLUE, GREY, ORANGE, curve, panels
+from perturbmax.figures._plots import curve, panels
+from perturbmax.figures._style import BLUE, GREY, ORANGE
 from perturbmax.rows import where
 
 _METHODS = {
@@ -12,8 +15,10 @@ _METHODS = {
 
 
 def draw(table: pd.DataFrame) -> Figure:
+    """One panel for each coupling strength, all on the same scale."""
     timings = where(table, quantity="seconds")
-    timings = timings.assign(pixels=timings["side"] ** 2, value=1e9 * timings["value"] / timings["side"] ** 2)
+    pixels = timings["side"] ** 2
+    timings = timings.assign(pixels=pixels, value=1e9 * timings["value"] / pixels)
     by_coupling = timings.groupby("coupling")
     figure, axes = panels(1, by_coupling.ngroups, "Cost on attractive spin glasses (one thread, timed)")
     for panel, (coupling, rows) in zip(axes, by_coupling, strict=True):

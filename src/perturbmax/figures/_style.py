@@ -2,30 +2,27 @@
 
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import matplotlib
-import pandas as pd
-from cycler import cycler
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-
+from perturbmax._core import LazyModule
 from perturbmax.io import atomic_writer
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_matplotlib = LazyModule("matplotlib")
+
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-    "#555555",
-)
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+RED = "#D55E00"
+PURPLE = "#CC79A7"
+SKY = "#56B4E9"
+GREY = "#555555"
 COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY, "black")
-_PANEL_INCHES = (4.3, 3.4)
-_STYLE: Any = {
-    "axes.prop_cycle": cycler(color=COLOURS),
+
+_STYLE = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
@@ -36,40 +33,19 @@ _STYLE: Any = {
     "pdf.fonttype": 42,
     "savefig.dpi": 130,
 }
+# For each format, the metadata to leave out because it would change between runs.
+_VARYING_METADATA = {"png": "Software", "pdf": "CreationDate"}
 
 
 def styled() -> AbstractContextManager[None]:
-    return matplotlib.rc_context(_STYLE)
+    """A context in which to draw and save."""
+    return _matplotlib.rc_context({**_STYLE, "axes.prop_cycle": _matplotlib.rcsetup.cycler(color=COLOURS)})
 
 
-def panels(rows: int, columns: int, title: str) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(columns * _PANEL_INCHES[0], rows * _PANEL_INCHES[1] + 0.3), layout="constrained")
-    figure.suptitle(title)
-    return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
-
-
-def curve(axes: Axes, rows: pd.DataFrame, x: str, label: str | None = None, style: str = "o-", **options: Any) -> None:
-    """The mean value against `x`, in a band of two standard errors.
-
-    Where several rows share an x, such as random instances, the error is that of their mean. On a log axis
-    a band that would reach zero is cut off.
-    """
-    groups = rows.groupby(x)
-    mean = groups["value"].mean()
-    spread = 2 * groups["value"].sem().fillna(groups["stderr"].mean())
-    (line,) = axes.plot(mean.index, mean, style, label=label, **options)
-    low = (mean - spread).clip(lower=mean / 3) if axes.get_yscale() == "log" else mean - spread
-    axes.fill_between(mean.index, low, mean + spread, color=line.get_color(), alpha=0.18, linewidth=0)
-
-
-def square(rows: pd.DataFrame) -> str:
-    side = int(rows["side"].iloc[0])
-    return f"{side}\N{MULTIPLICATION SIGN}{side}"
-
-
-def save(figure: Figure, stem: Path) -> None:
+def save(figure: "Figure", stem: Path) -> None:
+    """Write STEM.png and STEM.pdf."""
     for axes in figure.axes:
         axes.tick_params("x", which="minor", labelbottom=False)  # on a short log axis they collide
-    for extension, undated in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
+    for extension, varying in _VARYING_METADATA.items():
         with atomic_writer(stem.with_suffix(f".{extension}")) as file:
-            figure.savefig(file, format=extension, metadata=undated)
+            figure.savefig(file, format=extension, metadata={varying: None})

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 from perturbmax._core import PerturbMaxError, describe
-from perturbmax.io import write_text
 from perturbmax.pipeline import _steps
 from perturbmax.pipeline._liveness import clear_stale_lock
 
@@ -22,17 +21,15 @@ def _run(words: list[str]) -> None:
         case ["claims", path, *tables]:
             _steps.judge_claims(list(map(Path, tables)), Path(path))
         case ["verify", table, reference, path]:
-            from perturbmax.pipeline._reference import compare
-
-            report = compare(Path(table), Path(reference))
-            write_text(path, report + "\n")
+            _steps.verify(Path(table), Path(reference), Path(path))
         case ["clear-stale-lock"]:
             clear_stale_lock()
         case _:
             raise SystemExit(f"not a pipeline step: {words}")
 
 
-try:
-    _run(sys.argv[1:])
-except (PerturbMaxError, OSError) as error:
-    raise SystemExit(f"perturbmax: error: {describe(error)}") from None
+if __name__ == "__main__":
+    try:
+        _run(sys.argv[1:])
+    except (PerturbMaxError, OSError) as error:
+        raise SystemExit(f"perturbmax: error: {describe(error)}") from None

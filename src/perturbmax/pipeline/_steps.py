@@ -1,76 +1,92 @@
-"""Settings to shards, shards to a table, tables to figures and claims."""
+"""Settings to shards, shards to a table, and tables to figures, claims and checks."""
 
-import importlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from perturbmax._core import InvalidInputError, Progress
-from perturbmax.experiments._tasks import Row
+from perturbmax._core import InvalidInputError, LazyModule, Progress
+from perturbmax.experiments import Row, experiment_module
+from perturbmax.figures import figure_module, save, styled
 from perturbmax.io import read_text, write_text
-from perturbmax.pipeline._config import Settings, experiment_config, experiment_module
+from perturbmax.pipeline._config import Settings, experiment_config
+from perturbmax.pipeline._tables import read_record, read_table, write_table
 
-# pandas and matplotlib are imported only by the steps that use them, because each job is a new process.
-
-
-def _measure(settings: Settings, shard: int, shards: int) -> list[tuple[int, list[Row]]]:
-    """The rows of every `shards`-th task, with the task's number."""
-    name, config = settings["experiment"]["name"], experiment_config(settings)
-    tasks = list(enumerate(experiment_module(name).tasks(config)))[shard::shards]
-    measured = []
-    with Progress(len(tasks), name, unit="task") as progress:
-        for number, task in tasks:
-            measured.append((number, task.rows(config, settings["seed"])))
-            progress.advance()
-    return measured
+_claims = LazyModule("perturbmax.claims")
+_reference = LazyModule("._reference", __package__)
 
 
-def _write(settings: Settings, measured: list[tuple[int, list[Row]]], table: Path) -> None:
-    from perturbmax.pipeline._tables import write_table
+class _Measured(NamedTuple):
+    """One task's rows."""
 
-    rows = [row for _, rows in sorted(measured, key=lambda task: task[0]) for row in rows]
-    write_table(table, rows, {"seed": settings["seed"], "config": settings})
+    number: int  # the task's place in its experiment
+    rows: list[Row]
+
+
+def run_whole(settings: Settings, folder: Path) -> Path:
+    """Write one experiment's table and figure into `folder`, in one process. Returns the table's path."""
+    table = folder / f"{settings['experiment']['name']}.csv"
+    _write(settings, _measure(settings, 0, 1), table)
+    draw_figure(table, folder)
+    return table
 
 
 def run_shard(settings: Settings, shard: int, shards: int, path: Path) -> None:
+    """Run every `shards`-th task, from number `shard` on, and write their rows to `path`."""
     write_text(path, json.dumps({"settings": settings, "tasks": _measure(settings, shard, shards)}))
 
 
 def merge_shards(settings: Settings, paths: Sequence[Path], table: Path) -> None:
+    """Write the table of all the shards at `paths`."""
     measured = []
     for path in paths:
         shard = json.loads(read_text(path))
         if shard["settings"] != settings:
             raise InvalidInputError(f"{path}: was made under another config; delete it and run again")
-        measured.extend(shard["tasks"])
+        measured += [_Measured(number, rows) for number, rows in shard["tasks"]]
     _write(settings, measured, table)
 
 
 def draw_figure(table: Path, folder: Path) -> None:
-    from perturbmax.figures._style import save, styled
-    from perturbmax.pipeline._tables import read_table
-
+    """Write into `folder` the figure of the experiment that the table is named after."""
     rows = read_table(table)
     with styled():
         try:
-            figure = importlib.import_module(f"perturbmax.figures._{table.stem}").draw(rows)
+            figure = figure_module(table.stem).draw(rows)
         except (KeyError, AttributeError) as error:
             raise InvalidInputError(f"{table}: lacks a column or rows that its figure needs ({error})") from error
         save(figure, folder / table.stem)
 
 
 def judge_claims(tables: Sequence[Path], path: Path) -> None:
-    from perturbmax.claims import judge
-    from perturbmax.pipeline._tables import read_record, read_table, write_table
-
-    rows = judge({table.stem: read_table(table) for table in tables})
+    """Write the table of verdicts to `path`."""
+    rows = _claims.judge({table.stem: read_table(table) for table in tables})
     configs = {table.stem: read_record(table)["config"] for table in tables}
-    write_table(path, rows, {"seed": {name: config["seed"] for name, config in configs.items()}, "config": configs})
+    seeds = {name: config["seed"] for name, config in configs.items()}
+    write_table(path, rows, {"seed": seeds, "config": configs})
 
 
-def run_whole(settings: Settings, folder: Path) -> Path:
-    """One experiment's table and figure, in one process."""
-    table = folder / f"{settings['experiment']['name']}.csv"
-    _write(settings, _measure(settings, 0, 1), table)
-    draw_figure(table, folder)
-    return table
+def verify(table: Path, reference: Path, path: Path) -> None:
+    """Hold a table against its reference, and write what was checked to `path`."""
+    write_text(path, _reference.compare(table, reference) + "\n")
+
+
+def _measure(settings: Settings, shard: int, shards: int) -> list[_Measured]:
+    name = settings["experiment"]["name"]
+    config = experiment_config(settings)
+    numbered_tasks = list(enumerate(experiment_module(name).tasks(config)))
+    our_tasks = numbered_tasks[shard::shards]
+    measured = []
+    with Progress(len(our_tasks), name, unit="task") as progress:
+        for number, task in our_tasks:
+            measured.append(_Measured(number, task.rows(config, settings["seed"])))
+            progress.advance()
+    return measured
+
+
+def _write(settings: Settings, measured: list[_Measured], table: Path) -> None:
+    """In the order of the tasks, however they were sharded."""
+    rows = []
+    for task in sorted(measured, key=lambda task: task.number):
+        rows += task.rows
+    write_table(table, rows, {"seed": settings["seed"], "config": settings})
