@@ -13,43 +13,43 @@ READY := .venv/.ready
 .PHONY: reproduce figures test test-slurm lint docs benchmark setup lock
 
 reproduce: $(READY)
-	$(BIN)/python -m perturbmax.pipeline clear-stale-lock
-	$(BIN)/snakemake --config scale=$(scale)
+	"$(BIN)/python" -m perturbmax.pipeline clear-stale-lock
+	"$(BIN)/snakemake" --config "scale=$(scale)"
 
 figures: $(READY)
-	$(BIN)/snakemake figures --config scale=$(scale)
+	"$(BIN)/snakemake" figures --config "scale=$(scale)"
 
 test: $(READY)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-slurm: $(READY)
-	tests/slurm/with-slurm $(BIN)/pytest tests/slurm/on_slurm.py
+	tests/slurm/with-slurm "$(BIN)/pytest" tests/slurm/on_slurm.py
 
 lint: $(READY)
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-	$(BIN)/lint-imports
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
 
 benchmark: $(READY)
-	$(UV) pip install --quiet --python $(BIN)/python --constraints requirements.lock --group benchmarks
-	$(BIN)/python -m benchmarks $(rows)
+	"$(UV)" pip install --quiet --python "$(BIN)/python" --constraints requirements.lock --group benchmarks
+	"$(BIN)/python" -m benchmarks $(rows)
 
 docs: $(READY)
-	$(BIN)/mkdocs build --strict --quiet
+	"$(BIN)/mkdocs" build --strict --quiet
 
 setup: $(READY)
 
 lock: | $(filter .tools/%,$(UV))
-	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	"$(UV)" pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		pyproject.toml --all-extras --group dev --output-file requirements.lock
 
 $(READY): pyproject.toml requirements.lock | $(filter .tools/%,$(UV))
-	$(UV) venv --quiet --allow-existing .venv
-	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --requirements requirements.lock --editable .
+	"$(UV)" venv --quiet --allow-existing .venv
+	"$(UV)" pip install --quiet --compile-bytecode --python "$(BIN)/python" --requirements requirements.lock --editable .
 	touch $@
 
 # Some systems ship Python without venv's pip, and others without pip.
 .tools/bin/uv:
-	($(PYTHON) -m venv .tools && .tools/bin/python -m pip install --quiet uv) \
-		|| $(PYTHON) -m pip install --quiet --upgrade --target .tools uv
+	("$(PYTHON)" -m venv .tools && .tools/bin/python -m pip install --quiet uv) \
+		|| "$(PYTHON)" -m pip install --quiet --upgrade --target .tools uv

@@ -36,12 +36,20 @@ class Clone:
         shutil.copytree(root / "conf/scale/smoke", root / "conf/scale/default")
         return cls(root)
 
+    @property
+    def bin(self):
+        """This environment's programs, by a path that a shell would split unless it is quoted."""
+        link = self.root.parent / "someone's environment"
+        if not link.exists():
+            link.symlink_to(Path(sys.executable).parents[1])
+        return link / "bin"
+
     def environment(self, source=None):
         return {**os.environ, "PYTHONPATH": str(source or self.root / "src")}
 
     def snakemake(self, *words, source=None, check=True):
         run = subprocess.run(
-            [sys.executable, "-m", "snakemake", *words],
+            [self.bin / "python", "-m", "snakemake", *words],
             cwd=self.root,
             env=self.environment(source),
             stdout=subprocess.PIPE,
@@ -53,7 +61,7 @@ class Clone:
 
     def start_make(self):
         """`make` in a process group of its own, on this environment instead of a new one."""
-        words = ["make", f"BIN={Path(sys.executable).parent}", "READY="]
+        words = ["make", f"BIN={self.bin}", "READY="]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
         return subprocess.Popen(words, cwd=self.root, env=self.environment(), **options)
 
