@@ -1,7 +1,6 @@
 """The commands fit and predict."""
 
 import argparse
-import csv
 import io
 import json
 from typing import TYPE_CHECKING, Any
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from perturbmax.io.tables import Columns, DataTable
     from perturbmax.learning import PseudoMaxClassifier, PseudoMaxClassifierCV
 
+_csv = LazyModule("csv")
 _learning = LazyModule("perturbmax.learning")
 _tables = LazyModule("perturbmax.io.tables")
 
@@ -137,7 +137,7 @@ def _predict(arguments: argparse.Namespace) -> None:
 
 def _as_csv(rows: list[list[object]]) -> str:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    writer = _csv.writer(text, lineterminator="\n")
     for row in rows:
         writer.writerow(map(_tables.defused, row))
     return text.getvalue()

@@ -1,0 +1,31 @@
+"""A command or a job loads only what it uses."""
+
+import json
+import subprocess
+import sys
+
+from support import CASES
+
+SLOW = {"numba", "scipy", "pandas", "matplotlib", "hydra", "omegaconf", "PIL", "flask", "sklearn"}
+
+
+def loaded_by(module, *words):
+    code = (
+        "import atexit, runpy, sys; atexit.register(lambda: print(*sys.modules));"
+        f"runpy.run_module({module!r}, run_name='__main__')"
+    )
+    run = subprocess.run([sys.executable, "-c", code, *words], capture_output=True, text=True, check=True)
+    return set(run.stdout.split())
+
+
+def test_a_small_model_loads_no_other_reader_and_no_slow_library(tmp_path):
+    loaded = loaded_by("perturbmax", "logz", CASES / "table_order.uai", "--uai", tmp_path / "answer")
+    assert "perturbmax.io" in loaded
+    assert not loaded & {*SLOW, "csv", "perturbmax.io.tables", "perturbmax.learning", "perturbmax.pipeline"}
+
+
+def test_a_shard_loads_nothing_for_tables_or_figures(tmp_path):
+    settings = {"seed": 0, "experiment": {"name": "partition_bounds", "instances": ["mixed-1.00"], "samples": 2}}
+    loaded = loaded_by("perturbmax.pipeline", "shard", json.dumps(settings), "1", "2", tmp_path / "shard.json")
+    assert "perturbmax.experiments._partition_bounds" in loaded
+    assert not loaded & SLOW
