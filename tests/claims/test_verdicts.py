@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from support import ROOT
 
 from perturbmax.claims import judge
-from perturbmax.claims._tests import Comparison, verdict
+from perturbmax.claims._tests import FALSE_ALARM, Comparison, all_of, paired, verdict
 
 
 @pytest.fixture
@@ -35,6 +36,7 @@ def test_the_five_printed_statements_fail_and_their_corrections_hold(tables):
         ("ln Z is at most", "partition_bounds", "quantity == 'log_z'", 1, "refuted"),
         ("The expected noise", "entropy_bounds", "quantity == 'perturb_max_bound'", -0.1, "refuted"),
         ("The entropy bound is zero", "entropy_bounds", "model == 'point_mass'", 1, "refuted"),
+        ("The entropy bound is zero", "entropy_bounds", "model == 'point_mass'", -1, "refuted"),
         ("The entropy bound is largest", "entropy_bounds", "quantity == 'perturb_max_bound'", 1, "refuted"),
         ("The perturb-max entropy bound is", "entropy_bounds", "quantity == 'independence_bound'", -1, "refuted"),
         ("The perturb-max entropy bound needs", "sample_complexity", "estimator == 'independence'", 9, "reproduced"),
@@ -51,12 +53,16 @@ def test_the_five_printed_statements_fail_and_their_corrections_hold(tables):
             "refuted",
         ),
         ("On a tree", "sampler_accuracy", "method == 'tree'", -1, "refuted"),
+        ("On a tree", "sampler_accuracy", "method == 'perturb-max'", 0.5, "inconclusive"),
         ("In practice", "sampler_accuracy", "method == 'perturb-max'", -1, "reproduced"),
         ("Attractive Ising", "sampler_accuracy", "fields == 'none'", 1, "refuted"),
         ("Perturb-max models reach", "sampler_accuracy", "panel == 'polytope'", 1, "inconclusive"),
         ("Perturbations of higher", "bound_tightness", "block_size == 10", 20, "refuted"),
         ("Pseudo-max training approaches", "learning_curves", "method == 'pseudo-max'", 0.3, "refuted"),
         ("Pseudo-max trains much", "multilabel", "method == 'pseudo-max'", 100, "refuted"),
+        ("On real data", "multilabel", "method == 'pseudo-max'", 0.015, "inconclusive"),
+        ("Steps along", "moment_matching", "source == 'model'", 0.02, "inconclusive"),
+        ("Perturb-max samples show", "segmentation", "quantity == 'auroc'", -0.3, "refuted"),
         ("Annotating where", "active_annotation", "windows == 0", 1e15, "inconclusive"),
         ("Every pairwise", "identifiability", "panel == 'canonical'", 0.01, "refuted"),
         ("Figure 1", "identifiability", "quantity == 'canonical'", 1, "refuted"),
@@ -74,3 +80,16 @@ def test_another_table_gives_another_verdict(tables, opening, table, rows, shift
 def test_too_little_evidence_is_inconclusive():
     assert verdict(Comparison(np.array([-1.0]), np.array([5.0])).lower()) == "inconclusive"
     assert verdict(Comparison(np.zeros(0), np.zeros(0)).never_above()) == "inconclusive"
+    assert [all_of(True, True), all_of(True, None), all_of(None, False)] == [True, None, False]
+
+
+@pytest.mark.parametrize("units", [3, 12])
+def test_a_paired_comparison_is_students_test(units):
+    noise = np.random.default_rng(0).normal(size=units)
+    zeros = pd.DataFrame({"cell": 0, "unit": range(units), "value": 0.0})
+    answers = set()
+    for shift in np.geomspace(0.1, 100, 25):
+        ours = paired(zeros, zeros.assign(value=noise + shift), cells=["cell"], unit=["unit"]).below == 1
+        assert ours == (stats.ttest_1samp(noise + shift, 0, alternative="greater").pvalue < FALSE_ALARM / 2)
+        answers.add(ours)
+    assert answers == {True, False}

@@ -2,11 +2,12 @@ import csv
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
 
 import perturbmax as pm
-from perturbmax.io.tables import describe_features, feature_matrix, label_cells, read_data
+from perturbmax.io.tables import describe_features, feature_matrix, label_cells, read_data, select_columns
 
 CSV = "size,kind,tag\n1.5,big cat,1\n-2.25,dog,0\n0,big cat,0\n"
 HEAD = "% pets\n@RELATION pets\n@attribute size REAL\n@attribute 'kind' {'big cat', dog}\n@attribute tag {0,1}\n@data\n"
@@ -75,3 +76,32 @@ def test_numbers_round_trip(tmp_path, rows, separator):
 def test_thousands_marks_beside_decimal_commas(tmp_path):
     features, _ = read(tmp_path, "a;b;y\n1.200,5;2.500;0\n1\xa0200,5;4;1\n")
     assert features.tolist() == [[1200.5, 2500], [1200.5, 4]]
+
+
+def test_what_pandas_and_numpy_write_for_a_bare_array(tmp_path):
+    rows = np.array([[1.5, -2, 1], [3, 4.25, 0], [5, 6, 1]])
+    from_numpy = io.StringIO()
+    np.savetxt(from_numpy, rows)
+    for text in (pd.DataFrame(rows).to_csv(index=False), pd.DataFrame(rows).to_csv(), from_numpy.getvalue()):
+        features, labels = read(tmp_path, text)
+        assert (features.tolist(), labels.ravel().tolist()) == (rows[:, :2].tolist(), ["1", "0", "1"])
+
+
+def test_true_and_false_are_one_class_each_however_they_are_spelt(tmp_path):
+    _, labels = read(tmp_path, "x,y\n1,True\n2,TRUE\n3,false\n4,False\n")
+    assert labels.ravel().tolist() == ["true", "true", "false", "false"]
+
+
+@pytest.mark.parametrize(
+    ("words", "names"),
+    [
+        (["first:2"], ["size", "kind"]),
+        (["last:2"], ["kind", "tag"]),
+        (["1"], ["tag"]),
+        (["TAG, size", "tag"], ["tag", "size"]),
+        (["?i*"], ["size", "kind"]),
+    ],
+)
+def test_the_ways_to_name_columns(tmp_path, words, names):
+    (tmp_path / "d").write_text(CSV)
+    assert select_columns(read_data(tmp_path / "d"), words) == names

@@ -11,7 +11,7 @@ from hypothesis import given
 from support import BruteForce, factor_lists
 
 import perturbmax as pm
-from perturbmax.io._files import atomic_writer
+from perturbmax.io import atomic_writer
 
 CLEAN = "MARKOV\n2\n2 3\n2\n1 0\n2 1 0\n\n2\n1 2\n\n6\n1 2 3 4 5 0.5\n"
 WEIGHTS = [1, 3, 5, 4, 8, 1]
@@ -53,6 +53,11 @@ def test_entries_beyond_float_range_keep_their_value(tmp_path):
     np.testing.assert_allclose(model.factors[0][1], tens + np.log([2.5, 3, 1, 1, 1]), rtol=1e-15)
 
 
+def test_such_an_entry_keeps_its_place_in_a_file_that_is_read_in_pieces(tmp_path):
+    model = read(tmp_path, f"MARKOV 1 2 1 1 0 2 {' ' * 2**21} 1 1e-400")
+    np.testing.assert_allclose(model.factors[0][1], [0, -400 * math.log(10)])
+
+
 def test_a_variable_repeated_in_a_scope_reads_the_diagonal(tmp_path):
     assert pm.log_partition(read(tmp_path, "MARKOV 1 2 1 2 0 0 4 1 100 100 2")).value == pytest.approx(math.log(3))
 
@@ -89,6 +94,8 @@ def test_bad_evidence(tmp_path, evidence, message):
         (CLEAN.replace("0.5", "0,5"), "line 12: '0,5' is not a number; write decimals with a point"),
         (CLEAN.replace("0.5", "-1e-400"), "line 12: factor 1 has a negative entry"),
         (CLEAN.replace("0.5", "inf"), "factor 1 has an infinite entry"),
+        (CLEAN.replace("1 2 3 4", "nan 2 3 4"), "line 12: factor 1 has a NaN entry"),
+        (CLEAN.replace("2 1 0", "2 1 2"), "line 6: factor 1 names variable 2; there are only 2"),
         (CLEAN.replace("0.5", "50%"), "'50%' is not a number"),
         (CLEAN.replace("\n6\n", "\n5\n"), "line 11: factor 1 needs 6 entries"),
         (CLEAN.replace("2 3", "2 2.5"), "line 3: a cardinality must be a whole number"),
@@ -120,6 +127,13 @@ def test_writing_then_reading_gives_the_same_model(tmp_path, name, spec):
     for (scope, table), (scope_again, table_again) in zip(model.factors, again.factors, strict=True):
         assert scope == scope_again
         np.testing.assert_allclose(table_again, table, rtol=1e-14, atol=1e-15)
+
+
+def test_a_name_that_ends_in_gz_is_gzipped(tmp_path):
+    model = read(tmp_path, CLEAN)
+    pm.write_uai(model, tmp_path / "plain.uai")
+    pm.write_uai(model, tmp_path / "packed.uai.GZ")
+    assert gzip.decompress((tmp_path / "packed.uai.GZ").read_bytes()) == (tmp_path / "plain.uai").read_bytes()
 
 
 def test_a_conditioned_grid_survives_writing(tmp_path):
