@@ -12,7 +12,9 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 import perturbmax as pm
+from perturbmax.annotation._answers import Answers
 from perturbmax.annotation._server import MAX_REQUEST_BYTES, create_app
+from perturbmax.annotation._store import painted
 
 NAME = "<img src=x onerror=alert(1)> é.png"
 TRUTH = np.hypot(*(np.indices((600, 800)) - np.array([300, 400])[:, None, None])) < 150
@@ -93,6 +95,10 @@ def test_paint_undo_reload_and_export(page, photograph):
     counts = annotation["segmentation"]["counts"]
     np.testing.assert_array_equal(np.repeat(np.arange(len(counts)) % 2, counts).reshape(800, 600).T, mask)
     assert annotation["area"] == mask.sum()
+    left, top, right, bottom = Image.open(files[0]).getbbox()
+    assert annotation["bbox"] == [left, top, right - left, bottom - top]
+    for name, download in zip(("mask.png", "coco.json"), files, strict=True):
+        assert (photograph.parent / "out" / name).read_bytes() == download.read_bytes()
 
 
 def test_the_server_answers_only_its_own_page(photograph, tmp_path):
@@ -106,6 +112,7 @@ def test_the_server_answers_only_its_own_page(photograph, tmp_path):
     ):
         assert client.post("/api/undo", json={}, headers=headers).status_code == 403
         assert client.get("/api/image", headers=headers).status_code == 403
+    assert "frame-ancestors 'none'" in client.get("/api/state", headers=own).headers["Content-Security-Policy"]
     assert client.post("/api/undo", data="{}", headers=own).status_code == 415
     assert client.get("/static/../_server.py", headers=own).status_code == 404
     assert client.post("/api/strokes", json={"pad": "x" * MAX_REQUEST_BYTES}, headers=own).status_code == 413
@@ -116,3 +123,22 @@ def test_the_server_answers_only_its_own_page(photograph, tmp_path):
     Image.new("RGB", (5, 5)).save(tmp_path / "other.png")
     with pytest.raises(pm.InvalidInputError, match="another image"):
         create_app(tmp_path / "other.png", tmp_path / "out", 8123)
+
+
+def test_a_stroke_shrinks_with_the_preview():
+    dot = painted([{"label": "object", "radius": 20, "points": [[60, 40]]}], (50, 50), 0.5).foreground
+    distances = np.hypot(*(np.indices((50, 50)) - np.array([20, 30])[:, None, None]))
+    assert dot[distances <= 9.5].all()
+    assert not dot[distances >= 11].any()
+
+
+def test_answers_follow_the_strokes_in_pixels_of_the_full_size(monkeypatch):
+    monkeypatch.setattr("perturbmax.annotation._answers.PREVIEW_PIXELS", 40 * 30)
+    image = np.full((120, 160, 3), 40, np.uint8)
+    image[70:110, 110:150] = 220
+    strokes = [STROKE | {"points": [[130, 90]]}, STROKE | {"label": "background", "points": [[5, 5], [5, 115]]}]
+    answers = Answers(image)
+    suggestion = answers.layers(strokes)["suggestion"]
+    assert (suggestion["x"], suggestion["y"]) == pytest.approx((130, 90), abs=30)
+    assert answers.mask(strokes)[75, 115]
+    assert not answers.mask([*strokes, STROKE | {"label": "background", "points": [[115, 75]]}])[75, 115]

@@ -4,6 +4,7 @@ import zlib
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import stats
 from sklearn.metrics import roc_auc_score
 from support import CASES, EXPECTED
 
@@ -85,6 +86,51 @@ def test_a_box_and_hard_constraints():
     assert result.mask[contrary.foreground].all()
     assert not result.mask[contrary.background].any()
     assert not result.uncertainty[contrary.foreground | contrary.background].any()
+
+
+def test_a_box_ends_before_its_right_and_bottom_and_yields_to_an_object_stroke():
+    stray = np.zeros((40, 60), bool)
+    stray[20, 36] = True
+    strokes = Strokes((INDICES == 1) | stray, INDICES == 2)
+    expected = stray.copy()
+    expected[:31, :36] = TRUTH[:31, :36]  # the disc has one more row and one more column
+    np.testing.assert_array_equal(segment(PHOTO, strokes, box=(8, 4, 36, 31), samples=1).mask, expected)
+
+
+def test_a_look_alike_that_no_stroke_touches_is_left_out():
+    photo = np.hstack([PHOTO, PHOTO])
+    marks = np.pad(INDICES, ((0, 0), (0, 60)))
+    result = segment(photo, marks, samples=3)
+    np.testing.assert_array_equal(result.mask, np.pad(TRUTH, ((0, 0), (0, 60))))
+    assert not result.samples[:, :, 60:].any()
+
+
+def test_where_the_image_says_nothing_the_samples_differ_and_the_uncertainty_is_in_bits():
+    marks = np.zeros((6, 40), np.uint8)
+    marks[:, 0] = 1
+    marks[:, -1] = 2
+    result = segment(np.full((6, 40), 128, np.uint8), marks, samples=10)
+    assert len({sample.tobytes() for sample in result.samples}) > 5
+    assert result.uncertainty.max() > 0.9
+    bits = stats.entropy([result.probability, 1 - result.probability], base=2)
+    np.testing.assert_allclose(result.uncertainty, bits, atol=1e-5)
+
+
+def test_the_overlay_shows_the_object_and_dims_the_rest():
+    overlay = segment(PHOTO, INDICES, samples=1).overlay
+    np.testing.assert_array_equal(overlay[TRUTH], PHOTO[TRUTH])
+    assert (overlay[:, 45:] < PHOTO[:, 45:] / 2).all()
+
+
+def test_a_strokes_faint_fringe_is_not_a_stroke():
+    drawn = np.array(on((255, 255, 255)))
+    drawn[17, 20:30] = (255, 180, 180)
+    np.testing.assert_array_equal(read_strokes(drawn, PHOTO).foreground, INDICES == 1)
+
+
+def test_transparent_parts_of_a_photograph_are_white():
+    pixels = np.array([[[9, 9, 9, 0], [0, 0, 0, 51], [9, 8, 7, 255]]], np.uint8)
+    assert read_image(pixels).tolist() == [[[255, 255, 255], [204, 204, 204], [9, 8, 7]]]
 
 
 @pytest.mark.parametrize("shape", [(1, 2), (2, 1), (3, 3), (1, 90_000)])
