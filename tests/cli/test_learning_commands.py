@@ -42,6 +42,12 @@ def test_mistakes_exit_2_and_lose_nothing(cli, fitted):
     assert json.loads((fitted / "m.json").read_text()) == saved
 
 
+def test_the_saved_classifier_has_the_penalties_that_were_chosen(cli, fitted):
+    summary = json.loads(cli("fit", "d.csv", "--labels", "@class", "--penalty", 0.25, "--out", "m.json", "--json")[1])
+    saved = load_classifier("m.json")
+    assert (saved.penalty, saved.pair_penalty) == (0.25, summary["pair_penalty"])
+
+
 @settings(max_examples=25)
 @given(rng=generators)
 def test_a_saved_classifier_is_the_same_classifier(tmp_path, rng):
@@ -52,5 +58,6 @@ def test_a_saved_classifier_is_the_same_classifier(tmp_path, rng):
     original = PseudoMaxClassifier(graph=str(rng.choice(["complete", "empty"]))).fit(X, Y)
     save_classifier(original, tmp_path / "m")
     again = load_classifier(tmp_path / "m")
-    np.testing.assert_array_equal(again.coef_, original.coef_)
+    for name in ("coef_", "intercept_", "pair_coef_", "edges_"):
+        np.testing.assert_array_equal(getattr(again, name), getattr(original, name))
     np.testing.assert_array_equal(again.predict(X), original.predict(X))

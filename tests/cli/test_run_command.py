@@ -8,6 +8,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from perturbmax._core import MissingPackageError
+from perturbmax.experiments._datasets import yeast
+
 SMALL = ["run", "experiment=entropy_bounds", "scale=smoke", "experiment.instances=2"]
 
 
@@ -85,6 +88,8 @@ def test_a_missing_extra_says_what_to_install(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "river.datasets", None)
     status, _, error = cli("run", "experiment=moment_matching", "scale=smoke")
     assert (status, 'pip install ".[reproduce]"' in error) == (2, True)
+    with pytest.raises(MissingPackageError):
+        yeast()
 
 
 def run_in(folder, *prefix, **options):

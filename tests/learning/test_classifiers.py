@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 from scipy import optimize, sparse
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import GridSearchCV
+from sklearn.metrics import accuracy_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -16,6 +17,7 @@ import perturbmax as pm
 from perturbmax import learning
 from perturbmax.experiments._datasets import from_files, yeast
 from perturbmax.learning import MaxMarginClassifier, PseudoMaxClassifier, PseudoMaxClassifierCV
+from perturbmax.learning._cross_validation import _Setting, _Trial
 from perturbmax.learning._design import INTERCEPT_FEATURE
 
 SMALL_GRID = {"penalties": (0.1, 0.01), "pair_penalties": (1.0,), "cv": 2}
@@ -154,6 +156,52 @@ def test_pipelines_searches_scorers_and_pickles():
     assert pickle.loads(pickle.dumps(search.fit(X, Y))).best_params_ == {"pseudomaxclassifier__penalty": 0.1}
     own, theirs = (PseudoMaxClassifierCV(scoring=name, **SMALL_GRID).fit(X, Y) for name in ("exact_match", "accuracy"))
     np.testing.assert_allclose(own.cv_results_["score"], theirs.cv_results_["score"])
+
+
+def test_cross_validation_scores_held_out_rows_and_takes_the_best_setting():
+    X, Y = problem(120)
+    folds = KFold(3, shuffle=True, random_state=0)
+    search = PseudoMaxClassifierCV([100, 0.1], [1.0], scoring="hamming", cv=folds).fit(X[:, :2], Y)
+    plain = [PseudoMaxClassifier(penalty, 1.0) for penalty in (100, 0.1)]
+    losses = [np.mean(cross_val_predict(own, X[:, :2], Y, cv=folds) != Y) for own in plain]
+    np.testing.assert_allclose(search.cv_results_["hamming_loss"], losses, atol=0.01)
+    assert losses[1] < losses[0] - 0.05
+    assert (search.penalty_, search.objective_) == (0.1, plain[1].fit(X[:, :2], Y).objective_)
+
+
+def test_auto_takes_the_best_exact_match_within_a_standard_error_of_the_best_hamming_loss():
+    by_penalty = {
+        1: [0.0] * 20 + [0.2] * 80,  # the best Hamming loss: 0.16, with a standard error of 0.008
+        2: [0.0] * 67 + [0.5] * 33,  # 0.165
+        3: [0.0] * 83 + [1.0] * 17,  # 0.17
+    }
+    search = PseudoMaxClassifierCV()
+    trials = [_Trial(_Setting(penalty, 1), np.array(losses), np.nan) for penalty, losses in by_penalty.items()]
+    search._choose(trials, by_scorer=False)
+    assert search.penalty_ == 2
+
+
+def test_binary_probabilities_and_weighted_scores():
+    X, Y = problem(cardinalities=(2, 2, 2))
+    fitted = PseudoMaxClassifier().fit(X, Y)
+    np.testing.assert_allclose(fitted.predict_proba(X)[0], BruteForce.of(fitted.model_for(X[0])).marginals[:, 1])
+    weights = np.arange(len(X)) ** 2
+    assert fitted.score(X, Y, weights) == pytest.approx(accuracy_score(Y, fitted.predict(X), sample_weight=weights))
+
+
+def test_standardising_is_scikit_learns():
+    X, Y = problem()
+    X *= [1, 10, 100, 1000]
+    ours = PseudoMaxClassifier(tol=1e-6).fit(X, Y)
+    theirs = PseudoMaxClassifier(tol=1e-6, standardize=False).fit(StandardScaler().fit_transform(X), Y)
+    assert ours.objective_ == pytest.approx(theirs.objective_, rel=3e-6)
+
+
+def test_on_a_chain_the_relaxation_is_exact_even_with_unequal_cardinalities():
+    X, Y = problem(14, features=2)
+    exact = MaxMarginClassifier(0.2, 0.05, inference="exact", graph="chain", tol=1e-4).fit(X, Y)
+    relaxed = MaxMarginClassifier(0.2, 0.05, inference="lp", graph="chain", tol=1e-4).fit(X, Y)
+    assert relaxed.objective_ == pytest.approx(exact.objective_, rel=2e-4)
 
 
 def test_awkward_data():

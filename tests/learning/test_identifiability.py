@@ -5,7 +5,7 @@ import pytest
 from support import BruteForce
 
 import perturbmax as pm
-from perturbmax.learning import identifying_examples, parameter_ranges
+from perturbmax.learning import Examples, identifying_examples, parameter_ranges
 
 GRAPHS = {"chain": [(0, 1), (2, 1), (2, 3)], "complete": list(itertools.combinations(range(4), 2))}
 
@@ -40,6 +40,13 @@ def test_each_example_is_needed():
     examples = identifying_examples(model)
     for dropped in range(len(examples)):
         assert parameter_ranges(model, examples.take(np.arange(len(examples)) != dropped)).errors.max() > 0.011
+
+
+def test_looser_examples_take_nothing_away():
+    model = random_model(GRAPHS["chain"], 2)
+    tight, loose = (vars(identifying_examples(model, epsilon)) for epsilon in (0.01, 0.5))
+    both = Examples(**{name: np.concatenate([loose[name], tight[name], loose[name]]) for name in tight})
+    assert parameter_ranges(model, both).errors.max() == pytest.approx(0.01)
 
 
 def test_only_finite_pairwise_models():

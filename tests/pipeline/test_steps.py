@@ -1,0 +1,97 @@
+"""The pipeline's steps and checks, without Snakemake."""
+
+import pandas as pd
+import pytest
+
+import perturbmax as pm
+from perturbmax.experiments import experiment_module
+from perturbmax.pipeline import _sources, _steps, collect
+from perturbmax.pipeline._config import PACKAGE
+from perturbmax.pipeline._reference import ReferenceMismatchError, compare
+from perturbmax.pipeline._tables import write_table
+
+
+def table_of(path, values, kind="estimate", seed=0):
+    rows = [{"panel": "p", "quantity": "q", "kind": kind, "value": value, "stderr": 0.0} for value in values]
+    write_table(path, rows, {"config": {"seed": seed, "experiment": {"name": path.stem}}})
+    return path
+
+
+@pytest.mark.parametrize(
+    ("experiment", "kind", "values", "report"),
+    [
+        ("partition_bounds", "estimate", [1, 3.000001], "all 2 rows match"),
+        ("partition_bounds", "estimate", [1, 3.0001], None),
+        ("partition_bounds", "estimate", [3, 1], None),
+        ("partition_bounds", "estimate", [1, 3, 2], None),
+        ("partition_bounds", "timing", [5, 9], "all 2 rows match"),
+        ("multilabel", "estimate", [3, 1.5], "each quantity's mean matches"),
+        ("multilabel", "estimate", [3, 1.7], None),
+    ],
+)
+def test_how_far_a_table_may_be_from_its_reference(tmp_path, experiment, kind, values, report):
+    reference = table_of(tmp_path / f"reference/{experiment}.csv", [1, 3], kind)
+    table = table_of(tmp_path / f"{experiment}.csv", values, kind)
+    if report is None:
+        with pytest.raises(ReferenceMismatchError):
+            compare(table, reference)
+    else:
+        assert report in compare(table, reference)
+
+
+def test_a_shard_of_another_config_is_not_merged(tmp_path):
+    settings = {"seed": 0, "experiment": {"name": "partition_bounds", "instances": ["mixed-1.00"], "samples": 2}}
+    _steps.run_shard(settings, 1, 2, tmp_path / "1.json")
+    with pytest.raises(pm.InvalidInputError, match="another config"):
+        _steps.merge_shards(settings | {"seed": 1}, [tmp_path / "1.json"], tmp_path / "table.csv")
+
+
+def test_a_sweeps_jobs_are_collected_in_the_order_of_their_numbers(tmp_path):
+    for job in (10, 2, 9):
+        table_of(tmp_path / f"{job}/scaling.csv", [1], seed=job)
+    assert pd.read_csv(collect(tmp_path))["seed"].tolist() == [2, 9, 10]
+
+
+@pytest.mark.parametrize(
+    ("sources", "name", "followed", "ignored"),
+    [
+        (
+            _sources.experiment_sources,
+            "multilabel",
+            "experiments/_optional.py experiments/_lookup.py experiments/data/spin-glass-10x10/published.csv "
+            "io/tables/_csv.py learning/_pseudo_max_kernel.py pipeline/_steps.py rows.py",
+            "experiments/_photographs.py experiments/_scaling.py figures/_multilabel.py claims/_tests.py cli/_run.py",
+        ),
+        (
+            _sources.figure_sources,
+            "scaling",
+            "figures/_scaling.py figures/_plots.py figures/_style.py figures/_lookup.py rows.py",
+            "figures/_multilabel.py experiments/_scaling.py",
+        ),
+    ],
+    ids=["experiment", "figure"],
+)
+def test_a_job_depends_on_what_it_imports_even_indirectly(sources, name, followed, ignored):
+    found = {path.relative_to(PACKAGE).as_posix() for path in sources(name)}
+    assert found >= set(followed.split())
+    assert not found & set(ignored.split())
+
+
+def test_every_way_to_import_a_neighbour_is_followed(tmp_path):
+    files = {
+        "_a": "from perturbmax.figures._b import x",
+        "_b": "from perturbmax.figures import _c, x",
+        "_c": "d = LazyModule('._d', __package__)",
+        "_d": "from perturbmax.figures._a import y",
+        "_e": "",
+    }
+    (tmp_path / "figures").mkdir()
+    for name, code in files.items():
+        (tmp_path / f"figures/{name}.py").write_text(code)
+    assert {path.stem for path in _sources._with_imports(tmp_path / "figures/_a.py")} == {"_a", "_b", "_c", "_d"}
+
+
+@pytest.mark.parametrize("name", ["nothing", "tasks", "../rows", ""])
+def test_only_an_experiment_is_found_by_name(name):
+    with pytest.raises(pm.InvalidInputError, match="no experiment of that name"):
+        experiment_module(name)
