@@ -101,7 +101,7 @@ def paired(first: pd.DataFrame, second: pd.DataFrame, *, cells: list[str], unit:
     """first - second on the same `unit`, such as a photograph, averaged within each of the `cells`."""
     both = first.merge(second, on=[*cells, *unit], suffixes=("", "_second"))
     by_cell = both.assign(difference=both["value"] - both["value_second"]).groupby(cells)["difference"]
-    comparison = Comparison(by_cell.mean().to_numpy(), by_cell.sem().to_numpy(float))
+    comparison = Comparison(by_cell.mean().to_numpy(), np.asarray(by_cell.sem()))
     return _with_few_units(comparison, by_cell.size().to_numpy())
 
 
