@@ -13,6 +13,7 @@ from perturbmax.annotation._store import StrokeStore, painted
 from perturbmax.cli import _parser
 from perturbmax.experiments import experiment_module
 from perturbmax.learning import load_classifier
+from perturbmax.method import Method
 
 MODULES = ["perturbmax", *(f"perturbmax.{name}" for name in ("perturb", "solvers", "learning", "segmentation"))]
 FORMATS = ROOT / "tests" / "fixtures" / "formats"
@@ -32,6 +33,8 @@ def python_interface():
             value, path = getattr(module, name), f"{module.__name__}.{name}"
             yield path
             if inspect.isfunction(value):
+                yield from parameters(path, value)
+            elif inspect.isclass(value) and issubclass(value, Method):  # only its options are public
                 yield from parameters(path, value)
             elif inspect.isclass(value):
                 for member, own in inspect.getmembers(value):

@@ -1,60 +1,76 @@
 """Inference and learning in discrete graphical models with nothing but a MAP solver."""
 
-from perturbmax.inference import entropy, log_partition, marginals, maximize, pair_marginals, sample
-from perturbmax.io import read_uai, write_answer, write_uai
-from perturbmax.model import (
+from perturbmax._core import (
     AccuracyWarning,
     ChainEstimate,
     ChainSamples,
     Estimate,
     FallbackWarning,
-    GridModel,
     InfeasibleError,
     InvalidInputError,
     MapResult,
-    Model,
+    MissingPackageError,
     NotFoundError,
     NotSubmodularError,
     PartitionBound,
     PerturbMaxError,
     RejectionSamples,
     Samples,
+    TimeLimitError,
     TooLargeError,
     UnsupportedModelError,
-    canonical_form,
-    grid_model,
-    pairwise_model,
-    spin_glass,
+    UnusedOptionWarning,
 )
-from perturbmax.perturb import PerturbMax
+from perturbmax.exact import Exact, TopK
+from perturbmax.inference import entropy, explain, log_partition, marginals, maximize, pair_marginals, sample
+from perturbmax.io import read_uai, write_answer, write_uai
+from perturbmax.mcmc import Gibbs, Metropolis, SwendsenWang
+from perturbmax.model import GridModel, Model, canonical_form, grid_model, pairwise_model, spin_glass
+from perturbmax.perturb import GumbelMax, LowerBound, Perturbed, PerturbMax, Rejection, TreeNoise
+from perturbmax.smc import SMC
 from perturbmax.solvers import Solutions, Solver
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "SMC",
     "AccuracyWarning",
     "ChainEstimate",
     "ChainSamples",
     "Estimate",
+    "Exact",
     "FallbackWarning",
+    "Gibbs",
     "GridModel",
+    "GumbelMax",
     "InfeasibleError",
     "InvalidInputError",
+    "LowerBound",
     "MapResult",
+    "Metropolis",
+    "MissingPackageError",
     "Model",
     "NotFoundError",
     "NotSubmodularError",
     "PartitionBound",
     "PerturbMax",
     "PerturbMaxError",
+    "Perturbed",
+    "Rejection",
     "RejectionSamples",
     "Samples",
     "Solutions",
     "Solver",
+    "SwendsenWang",
+    "TimeLimitError",
     "TooLargeError",
+    "TopK",
+    "TreeNoise",
     "UnsupportedModelError",
+    "UnusedOptionWarning",
     "canonical_form",
     "entropy",
+    "explain",
     "grid_model",
     "log_partition",
     "marginals",

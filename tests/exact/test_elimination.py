@@ -1,4 +1,5 @@
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -7,9 +8,9 @@ from support import FALSE_ALARM, BruteForce, factor_lists, generators, peak_byte
 
 import perturbmax as pm
 from perturbmax._core import Limits
-from perturbmax.exact import _algebra, _plan
-from perturbmax.exact._elimination import Elimination
-from perturbmax.exact._transfer import grid_log_partition
+from perturbmax.exact import _algebra, _contraction, _leaves, _plan
+from perturbmax.exact._elimination import Elimination, Task
+from perturbmax.exact._transfer import as_strip, strip_log_partition
 
 
 def check_against_brute_force(spec):
@@ -32,9 +33,11 @@ def test_every_answer_matches_brute_force(spec):
 
 
 @given(spec=factor_lists)
-def test_checkpoints_and_blocks_change_no_answer(monkeypatch, spec):
+def test_checkpoints_blocks_and_pieces_change_no_answer(monkeypatch, spec):
     monkeypatch.setattr(_plan, "_KEEP_ALL_ENTRIES", 1)
     monkeypatch.setattr(_algebra, "_TERMS_AT_ONCE", 5)
+    monkeypatch.setattr(_contraction, "_MOST_ENTRIES", 6)
+    monkeypatch.setattr(_leaves, "_MOST_SMALL_ENTRIES", 2)
     check_against_brute_force(spec)
 
 
@@ -77,10 +80,11 @@ def test_the_search_recovers_from_a_bad_numbering():
 @pytest.mark.parametrize("coupling", [1.0, 400.0])
 def test_the_memory_worked_out_beforehand_is_enough(coupling):
     exact = Elimination(pm.spin_glass((19, 19), coupling=coupling, rng=0))
-    plan, python_objects = exact._plan, 3e6
-    assert peak_bytes(exact.log_partition) < 8 * plan.peak_entries() + python_objects
-    assert peak_bytes(exact.maximize) < 8 * plan.backward_entries(with_gradients=False) + python_objects
-    assert peak_bytes(exact.marginals_and_entropy) < 8 * plan.backward_entries(with_gradients=True) + python_objects
+    algebra = _algebra.ScaledSum if coupling == 1 else _algebra.LogSum
+    assert peak_bytes(exact.log_partition) < exact.pass_bytes(Task.SUM, algebra)
+    assert peak_bytes(exact.marginals) < exact.pass_bytes(Task.BELIEFS, algebra)
+    decode = partial(exact.maximize, np.zeros((19 * 19, 2)), Limits())
+    assert peak_bytes(decode) < exact.pass_bytes(Task.DECODE, _algebra.LogMax)
 
 
 @pytest.mark.parametrize("side", [30, 700])
@@ -110,4 +114,5 @@ def test_transfer_matrices_match_brute_force(rng, rows, columns, states, scale):
 @pytest.mark.parametrize("shape", [(15, 15), (11, 40), (300, 6)])
 def test_transfer_matrices_match_general_elimination(shape):
     model = pm.spin_glass(shape, coupling=2.0, attractive=False, rng=0)
-    assert grid_log_partition(model, Limits()) == pytest.approx(Elimination(model).log_partition(), rel=1e-13)
+    by_transfer = strip_log_partition(as_strip(model, Limits()), Limits())
+    assert by_transfer == pytest.approx(Elimination(model).log_partition(), rel=1e-13)

@@ -67,7 +67,7 @@ def test_standard_errors_match_the_spread_of_repeated_runs(estimator):
 @pytest.mark.parametrize("samples", [1, 2, 5])
 @pytest.mark.parametrize("batch_seconds", [1e-12, 1.0])
 def test_the_centred_estimator_is_unbiased_however_it_is_batched(monkeypatch, samples, batch_seconds):
-    monkeypatch.setattr("perturbmax.perturb._sampler._BATCH_SECONDS", batch_seconds)
+    monkeypatch.setattr("perturbmax._core.Budget.BATCH", batch_seconds)
     model = pm.Model([2] * 4, [((v,), [0, v]) for v in range(4)])
     sampler = pm.PerturbMax(model, "graph-cut")
     values = [perturb.entropy_bound(sampler, samples=samples, rng=seed).value for seed in range(1500)]

@@ -76,7 +76,7 @@ def test_the_acceptance_rate_estimates_log_z():
 def test_rejection_reports_overflows_and_refuses_a_hopeless_run(monkeypatch):
     with pytest.raises(pm.TooLargeError, match="hopeless"):
         pm.sample(pm.spin_glass((10, 10), coupling=2.0, rng=0), 100, "rejection", rng=0)
-    monkeypatch.setattr("perturbmax.perturb._rejection._SLACK", -1.0)
+    monkeypatch.setattr("perturbmax.perturb._prefixes._SLACK", -1.0)
     with pytest.warns(pm.AccuracyWarning, match="past 1"):
         run = pm.sample(FOREST, 100, "rejection", samples=20, rng=0)
     assert run.overflows > 0

@@ -18,7 +18,7 @@ def test_shape_type_and_repeatability():
 
 @pytest.mark.parametrize("solver", ["elimination", "graph-cut", "grid-cut"])
 def test_threads_change_no_result(monkeypatch, solver):
-    monkeypatch.setattr("perturbmax.perturb._sampler._BATCH_SECONDS", 1e-4)
+    monkeypatch.setattr("perturbmax._core.Budget.BATCH", 1e-4)
     sampler = pm.PerturbMax(MODEL, solver)
     np.testing.assert_array_equal(sampler.sample(3001, rng=0, threads=3), sampler.sample(3001, rng=0))
     for verb in (pm.log_partition, pm.marginals, pm.entropy):

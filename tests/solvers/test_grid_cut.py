@@ -6,7 +6,7 @@ from support import BruteForce, generators
 
 import perturbmax as pm
 from perturbmax._core import label_noise, new_key
-from perturbmax.solvers import _grid_cut
+from perturbmax.solvers.cuts import _grid_cut
 
 OFFSETS = {"horizontal": (0, 0, 0, 1), "vertical": (0, 0, 1, 0), "diagonal": (0, 0, 1, 1), "antidiagonal": (0, 1, 1, 0)}
 WEIGHTS = {
@@ -106,15 +106,16 @@ def test_samples_stay_exact_after_many_reuses(shape, coupling):
 def test_a_solve_that_is_paused_and_whose_clock_wraps(monkeypatch):
     monkeypatch.setattr(_grid_cut, "_ROUNDS", [(0, 0.5, 0)])
     model, pauses = pm.spin_glass((200, 200), coupling=2.0, rng=0), []
-    monkeypatch.setattr(_grid_cut, "checkpoint", lambda: pauses.append(1))
+    monkeypatch.setattr("perturbmax._core._limits.checkpoint", lambda: pauses.append(1))
     sampler, noise = pm.PerturbMax(model, "grid-cut"), np.random.default_rng(0).gumbel(size=(3, 200, 200, 2))
     sampler.sample(1, rng=0)
-    work = sampler.solver._idle.get()
-    work.cursors[-1] = 2**30 - 5
-    sampler.solver._idle.put(work)
+    work = sampler.solver._engine._idle.get()
+    work.trees.cursors[-1] = 2**30 - 5
+    sampler.solver._engine._idle.put(work)
+    pauses.clear()
     check_against_pymaxflow(model, noise, sampler.solve(noise))
-    assert pauses
-    assert work.cursors[-1] < 2**30
+    assert len(pauses) > 3 * len(noise)  # more than the looks at the clock between samples
+    assert work.trees.cursors[-1] < 2**30
 
 
 def test_photographs(data):

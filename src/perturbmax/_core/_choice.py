@@ -40,6 +40,11 @@ class Cost(NamedTuple):
         """Lower is better."""
         return self.rank, self.seconds
 
+    def check(self, limits: Limits, work: str) -> None:
+        """Refuse `work` of this cost if it does not fit."""
+        limits.check_memory(self.memory, work)
+        limits.check_expected_time(self.least_seconds, work)
+
 
 class Unsupported(NamedTuple):
     """Why a method or a solver cannot run, and the error to raise if nothing else can."""
@@ -117,8 +122,7 @@ def _assess(candidate: Candidate, rival_seconds: float, limits: Limits) -> Cost 
     try:
         verdict = candidate.cost(rival_seconds)
         if isinstance(verdict, Cost):
-            limits.check_memory(verdict.memory, candidate.name)
-            limits.check_expected_time(verdict.least_seconds, candidate.name)
+            verdict.check(limits, candidate.name)
     except UnsupportedModelError as refusal:  # studying the model is work too, and has its own checks
         return Unsupported(str(refusal), type(refusal))
     return verdict

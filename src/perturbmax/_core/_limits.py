@@ -67,6 +67,10 @@ class Limits:
         self.check_memory(size, work)
         return replace(self, held=self.held + size)
 
+    def releasing(self, size: float) -> Self:
+        """The inverse of `holding`."""
+        return replace(self, held=self.held - size)
+
     @property
     def is_timed(self) -> bool:
         return self.deadline < math.inf
@@ -106,6 +110,18 @@ class Limits:
         """The same memory, under a new time limit."""
         grace = _GRACE_SHARE * seconds + _LEAST_GRACE
         return replace(self, deadline=now() + seconds, cutoff=working_time() + seconds + grace)
+
+    def untimed(self) -> Self:
+        """The same memory, with no time limit."""
+        return replace(self, deadline=math.inf, cutoff=math.inf, patience=math.inf)
+
+    def with_time_of(self, other: "Limits") -> Self:
+        """This memory, and the other's time."""
+        return replace(self, deadline=other.deadline, cutoff=other.cutoff)
+
+    def with_patience(self, seconds: float) -> Self:
+        """Where there is no deadline, refuse work that is modelled to take longer than this."""
+        return replace(self, patience=seconds)
 
     def renewed(self) -> Self:
         """For a later call on the same object: even past the deadline, it gets the least grace."""

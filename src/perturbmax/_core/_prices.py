@@ -62,7 +62,7 @@ class Budget:
     EXACT_ANSWER = 45.0  # "auto" prefers an estimate to a longer elimination
     ANNEALING = 3.0  # shared among the solves
     SHORTEST_ANNEALING = 2e-3
-    QUICK_SEARCH = 0.3
+    QUICK_SEARCH = 1.0  # for one good labelling, to check an estimate against
     BRANCH_AND_CUT = 30.0  # measured, since HiGHS cannot be modelled
     REJECTION = 120.0
     SMC_LEVELS = (0.4, 3.5, 20.0)  # the effort grows until the standard error is small

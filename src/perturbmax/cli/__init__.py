@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from perturbmax import PerturbMaxError, __version__
-from perturbmax._core import describe
+from perturbmax._core import describe, is_busy_aside
 from perturbmax.cli import _images, _inference, _learning, _run
 from perturbmax.cli._output import note
 
@@ -34,8 +34,19 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit status: 0, or 2 after one line about bad input."""
-    words = list(sys.argv[1:] if argv is None else argv)
+    """Run one command and return its exit status: 0, or 2 after one line about bad input.
+
+    Args:
+        argv: the words after `perturbmax`. By default, this process's own.
+    """
+    status = _run_command(list(sys.argv[1:] if argv is None else argv))
+    if argv is None and is_busy_aside():  # a compiler or HiGHS was left behind, and Python would wait for it
+        sys.stderr.flush()
+        os._exit(status)
+    return status
+
+
+def _run_command(words: list[str]) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning

@@ -1,111 +1,154 @@
-"""The commands map, logz, marginals, entropy and sample."""
+"""The commands map, logz, marginals, entropy and sample. Their flags come from the methods' own fields."""
 
 import argparse
-import time
-from typing import Any
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import perturbmax as pm
-from perturbmax._core import DEFAULT_MEMORY_LIMIT
+from perturbmax._core import DEFAULT_MEMORY_LIMIT, Limits, now, warn
 from perturbmax.cli import _arguments
 from perturbmax.cli._output import label, note, print_json, print_number, print_rows
-from perturbmax.inference import _methods
-from perturbmax.io._answers import format_answer
-from perturbmax.io._files import refuse_to_overwrite, write_text
+from perturbmax.inference import ask, methods_for
+from perturbmax.io import format_answer, refuse_to_overwrite, write_text
+from perturbmax.method import Option, Verb
 from perturbmax.solvers import SOLVER_NAMES
 
-_SUMMARIES = {
-    "map": "the labels with the highest score",
-    "logz": "the natural log of the partition function",
-    "marginals": "each variable's label probabilities",
-    "entropy": "the entropy, in nats",
-    "sample": "samples, one labelling a line",
-}
-_METHODS = {
-    "map": SOLVER_NAMES[1:],
-    "logz": _methods.LOG_PARTITION,
-    "marginals": _methods.MARGINALS,
-    "entropy": _methods.ENTROPY,
-    "sample": _methods.SAMPLE,
-}
-_TASKS = {"logz": "PR", "marginals": "MAR", "map": "MPE"}
+_LEAST_TIME_SHARE = 0.1  # of a time limit is left for the answer, however long the file took to read
 
 
-def add_commands(commands: Any) -> None:
-    for name, summary in _SUMMARIES.items():
-        parser = commands.add_parser(name, help=summary, description=f"Print {summary}.")
-        parser.set_defaults(handler=_run)
+class _Command(NamedTuple):
+    verb: Verb | None  # None for `maximize`, which has solvers in place of methods
+    summary: str
+    task: str = ""  # of the UAI competitions
+
+
+_COMMANDS = {
+    "map": _Command(None, "the labels with the highest score", "MPE"),
+    "logz": _Command("log_partition", "the natural log of the partition function", "PR"),
+    "marginals": _Command("marginals", "each variable's label probabilities", "MAR"),
+    "entropy": _Command("entropy", "the entropy, in nats"),
+    "sample": _Command("sample", "samples, one labelling a line"),
+}
+
+
+def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
+    """Add the five to the program's parser."""
+    for name, command in _COMMANDS.items():
+        parser = commands.add_parser(name, help=command.summary, description=f"Print {command.summary}.")
+        parser.set_defaults(handler=_run, uai=None, block_size=None)
         add = parser.add_argument
         add("model", metavar="MODEL", help="a UAI file, plain or gzipped")
         add("--evidence", metavar="F", help="a UAI evidence file")
-        methods = ", ".join(["auto", *_METHODS[name]])
-        add("--method", metavar="M", default="auto", help=f"one of {methods} (default: auto)")
+        methods = ["auto", *methods_for(command.verb)] if command.verb else SOLVER_NAMES
+        add("--method", metavar="M", default="auto", help=f"one of {', '.join(methods)} (default: auto)")
         add("--solver", choices=SOLVER_NAMES, default="auto", help="the MAP solver (default: auto)")
-        add("--samples", metavar="N", type=_arguments.count, help="how many samples to draw")
-        add("--seed", metavar="S", type=_arguments.seed, help="makes the result repeatable")
-        add("--threads", metavar="T", type=_arguments.count, default=1, help="cores for sampling (default: 1)")
-        add(
-            "--memory-limit",
-            metavar="SIZE",
-            type=_arguments.memory,
-            default=DEFAULT_MEMORY_LIMIT,
-            help="such as 500MB (default: 4GB)",
-        )
-        add("--time-limit", metavar="SECONDS", type=_arguments.positive, help="stop in about this time")
-        if name != "map":
+        add("--samples", metavar="N", type=_arguments.count, help="how many samples, draws or particles")
+        for keyword, (option, users) in _own_flags(command.verb).items():
+            text = f"{option.help}, for --method {' or '.join(users)}"
+            add(f"--{keyword.replace('_', '-')}", metavar=keyword.upper(), type=_parser_of(option), help=text)
+        if command.verb:
             add(
                 "--block-size",
                 metavar="B",
                 type=_arguments.count,
                 help="perturb runs of B consecutive variables jointly",
             )
-            add("--steps", metavar="N", type=_arguments.count, help="temperature steps, for --method smc")
-        if name == "logz":
-            add("--alpha", metavar="A", type=float, default=0.0, help="the bound U(A), with --method perturb-max")
-        if name in ("marginals", "sample"):
-            add("--thin", metavar="K", type=_arguments.count, default=1, help="sweeps between a chain's draws")
+        add("--seed", metavar="S", type=_arguments.seed, help="makes the result repeatable")
+        add("--threads", metavar="T", type=_arguments.count, default=1, help="cores for sampling (default: 1)")
+        text = "such as 500MB, or inf (default: 4GB)"
+        add("--memory-limit", metavar="SIZE", type=_arguments.memory, default=DEFAULT_MEMORY_LIMIT, help=text)
+        add(
+            "--time-limit", metavar="SECONDS", type=_arguments.seconds, default=math.inf, help="stop in about this time"
+        )
+        add("--explain", action="store_true", help='say what "auto" would take and why, and stop')
         add("--json", action="store_true", help="print one JSON object")
-        if name in _TASKS:
-            text = f"the UAI competition's {_TASKS[name]} format: print it, or also write it to FILE"
+        if command.task:
+            text = f"the UAI competition's {command.task} format: print it, or also write it to FILE"
             add("--uai", metavar="FILE", nargs="?", const="-", help=text)
 
 
+def _own_flags(verb: Verb | None) -> dict[str, tuple[Option, list[str]]]:
+    """By keyword: each option that not every command has, with the names of the methods that use it."""
+    flags: dict[str, tuple[Option, list[str]]] = {}
+    for name, method in methods_for(verb).items() if verb else ():
+        for option in method.options().values():
+            if option.parse and verb in option.verbs and option.keyword not in ("samples", "solver"):
+                _, users = flags.setdefault(option.keyword, (option, []))
+                users.append(name)
+    return flags
+
+
+def _parser_of(option: Option) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
+        try:
+            value = (option.parse or str)(text)
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"cannot read {text!r}") from None
+        try:
+            if option.check:
+                option.check(value, "it")
+        except pm.InvalidInputError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+        return value
+
+    return parse
+
+
 def _run(arguments: argparse.Namespace) -> None:
-    started = time.monotonic()
+    command = _COMMANDS[arguments.command]
+    if arguments.uai not in (None, "-"):
+        refuse_to_overwrite(arguments.uai, [arguments.model, arguments.evidence])
+    started = now()
     model = pm.read_uai(arguments.model, arguments.evidence)
-    if arguments.time_limit:
-        arguments.time_limit = max(arguments.time_limit - (time.monotonic() - started), arguments.time_limit / 10)
+    seconds = max(arguments.time_limit - (now() - started), _LEAST_TIME_SHARE * arguments.time_limit)
+    limits = {"memory_limit": arguments.memory_limit, "time_limit": seconds}
     try:
-        result = _answer(model, arguments)
+        if arguments.explain:
+            size = (arguments.samples or 1) if command.verb == "sample" else 1
+            print(pm.explain(model, command.verb or "maximize", size=size, **limits))
+            return
+        result = (
+            _answer(command.verb, model, arguments, limits) if command.verb else _maximize(model, arguments, limits)
+        )
     except (pm.InfeasibleError, pm.UnsupportedModelError) as error:
         given = f" with the evidence in {arguments.evidence}" if arguments.evidence else ""
         raise type(error)(f"{arguments.model}{given}: {error}") from None
-    target = getattr(arguments, "uai", None)
-    if target not in (None, "-"):
-        refuse_to_overwrite(target, [arguments.model, arguments.evidence])
-        write_text(target, format_answer(_TASKS[arguments.command], model, result))
-    if target == "-":
+    if arguments.uai == "-":
         note(f"the answer is {label(result)}")
-        print(format_answer(_TASKS[arguments.command], model, result), end="")
-    elif arguments.json:
+        print(format_answer(command.task, model, result), end="")
+        return
+    if arguments.uai:
+        write_text(arguments.uai, format_answer(command.task, model, result))
+    if arguments.json:
         print_json(result)
     else:
         _print_text(arguments.command, model, result)
 
 
-def _answer(model: pm.Model, arguments: argparse.Namespace) -> Any:
-    limits = {"memory_limit": arguments.memory_limit, "time_limit": arguments.time_limit}
-    if arguments.command == "map":
-        return pm.maximize(model, arguments.solver if arguments.method == "auto" else arguments.method, **limits)
-    options = {"rng": arguments.seed, "solver": arguments.solver, "threads": arguments.threads, **limits}
-    options |= {name: getattr(arguments, name) for name in ("alpha", "steps", "thin") if name in arguments}
-    if step := arguments.block_size:
-        options["blocks"] = [
-            range(model.num_variables)[start : start + step] for start in range(0, model.num_variables, step)
+def _maximize(model: pm.Model, arguments: argparse.Namespace, limits: dict[str, float]) -> pm.MapResult:
+    """`--method` and `--solver` mean the same here."""
+    solver = arguments.solver if arguments.method == "auto" else arguments.method
+    if arguments.solver not in ("auto", solver):
+        warn(f"--method {solver} overrules --solver {arguments.solver}", pm.UnusedOptionWarning)
+    if arguments.samples:
+        warn("map does not use --samples", pm.UnusedOptionWarning)
+    return pm.maximize(model, solver, **limits)
+
+
+def _answer(verb: Verb, model: pm.Model, arguments: argparse.Namespace, limits: dict[str, float]) -> Any:
+    given = {keyword: getattr(arguments, keyword) for keyword in (*_own_flags(verb), "samples")}
+    if arguments.solver != "auto":
+        given["solver"] = arguments.solver
+    if arguments.block_size:
+        variables = range(model.num_variables)
+        given["blocks"] = [
+            variables[start : start + arguments.block_size] for start in variables[:: arguments.block_size]
         ]
-    if arguments.command == "sample":
-        return pm.sample(model, arguments.samples or 1, arguments.method, **options)
-    verb: Any = {"logz": pm.log_partition, "marginals": pm.marginals, "entropy": pm.entropy}[arguments.command]
-    return verb(model, arguments.method, samples=arguments.samples, **options)
+    size = (given.pop("samples") or 1) if verb == "sample" else 0
+    given = {keyword: value for keyword, value in given.items() if value is not None}
+    call = {"rng": arguments.seed, "threads": arguments.threads, "size": size}
+    return ask(verb, model, arguments.method, given, Limits.starting_now(**limits), **call)
 
 
 def _print_text(command: str, model: pm.Model, result: Any) -> None:

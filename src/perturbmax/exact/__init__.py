@@ -1,1 +1,7 @@
-"""Exact inference by variable elimination. Private: the verbs reach it with `method="exact"`."""
+"""Exact inference by variable elimination. It runs on NumPy, so a small command never waits for Numba."""
+
+from perturbmax.exact._elimination import Elimination, Task
+from perturbmax.exact._method import Exact
+from perturbmax.exact._top_k import TopK
+
+__all__ = ["Elimination", "Exact", "Task", "TopK"]

@@ -1,15 +1,21 @@
-"""The one operation of elimination, in three arithmetics: multiply two tables and reduce some variables."""
+"""The one operation of elimination, in four arithmetics: multiply two tables and reduce some variables."""
 
 import math
-from collections.abc import Collection, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from perturbmax._core import Floats
 
-_SAFE_LOG_RANGE = 690.0
+Values: TypeAlias = NDArray[Any]  # doubles, or the records of `PreciseSum`
+
+SAFE_LOG_RANGE = 690.0  # the exponential of anything within this is a normal double
+LARGEST_PLAIN_SCORE = 1e4  # beside larger ones, a log of a count starts to be lost in rounding
+_ROOM_FOR_SUMS = 50.0
 _TERMS_AT_ONCE = 2**16
 
 
@@ -18,38 +24,66 @@ class Table:
     """Values with one axis for each variable of `scope`. The last three fields serve `ScaledSum`."""
 
     scope: tuple[int, ...]
-    values: Floats
+    values: Values
     shift: float = 0.0  # the table stands for values * exp(shift)
     low: float = 0.0  # no positive value is below exp(low)
     high: float = 0.0  # no value is above exp(high)
-
-
-class Algebra(Protocol):
-    def lift(self, scopes: list[list[int]], scores: Floats) -> Iterator[Table]:
-        """Tables for a stack of log scores, none of them above zero."""
-
-    def contract(self, first: Table, second: Table, reduced: Collection[int]) -> Table:
-        """The product, reduced over variables that both tables hold."""
-
-    def logs(self, table: Table, values: Floats) -> Floats:
-        """The log scores that some of the table's values stand for."""
 
 
 class OutOfRangeError(ArithmeticError):
     """A product might leave the range of floats, so the work must be redone on logs."""
 
 
+class Algebra(ABC):
+    """How scores are stored, multiplied and reduced.
+
+    Attributes:
+        entry_bytes: of one value.
+        most_terms: the products that one call of `contract` gets through in a fraction of a second.
+    """
+
+    entry_bytes: ClassVar[int] = 8
+    most_terms: ClassVar[int] = 2**25
+
+    @abstractmethod
+    def lift(self, scopes: Sequence[Sequence[int]], scores: Floats) -> Iterator[Table]:
+        """Tables for a stack of log scores, none of them above zero."""
+
+    @abstractmethod
+    def contract(self, first: Table, second: Table, reduced: Collection[int]) -> Table:
+        """The product, reduced over variables that both tables hold. The first is the larger."""
+
+    @abstractmethod
+    def merge(self, first: Values, second: Values) -> Values:
+        """Reduce over the choice between two parts of one contraction."""
+
+    def make_room(self, first: Table, second: Table) -> None:  # noqa: B027
+        """Called before any part of two tables is contracted."""
+
+    def logs(self, table: Table, values: Values) -> Floats:
+        """The log scores that some of the table's values stand for."""
+        return values
+
+    def joint_logs(self, first: tuple[Table, Values], second: tuple[Table, Values], axis: int | None) -> Floats:
+        """The log scores of the product of two tables' values, up to a constant along `axis`."""
+        return self.logs(*first) + self.logs(*second)
+
+
 def _split(first: Table, second: Table, reduced: Collection[int]) -> tuple[list[int], ...]:
     """The variables that are (shared and kept, reduced, only in the first, only in the second)."""
-    shared: list[int] = []
-    summed: list[int] = []
-    own: list[int] = []
+    shared, summed, only_first = [], [], []
     for variable in first.scope:
-        (own if variable not in second.scope else summed if variable in reduced else shared).append(variable)
-    return shared, summed, own, [variable for variable in second.scope if variable not in first.scope]
+        if variable not in second.scope:
+            only_first.append(variable)
+        elif variable in reduced:
+            summed.append(variable)
+        else:
+            shared.append(variable)
+    only_second = [variable for variable in second.scope if variable not in first.scope]
+    return shared, summed, only_first, only_second
 
 
-def _merge_axes(table: Table, *parts: list[int]) -> tuple[Floats, list[tuple[int, ...]]]:
+def _merge_axes(table: Table, *parts: list[int]) -> tuple[Values, list[tuple[int, ...]]]:
     """The values with one axis for each part, and the shape that each of those axes replaced."""
     values = table.values.transpose([table.scope.index(variable) for part in parts for variable in part])
     shapes, start = [], 0
@@ -59,28 +93,30 @@ def _merge_axes(table: Table, *parts: list[int]) -> tuple[Floats, list[tuple[int
     return values.reshape([math.prod(shape) for shape in shapes]), shapes
 
 
-class ScaledSum:
+class ScaledSum(Algebra):
     """Sums of products as matrix products, with each table's log scale kept beside it.
 
     It tracks the range of every table and refuses any product that could underflow or overflow, so its
-    answers are those of `LogSum` to rounding, at a fraction of the cost.
+    answers are those of `LogSum` to rounding, at a fraction of the cost. It takes no score below
+    -SAFE_LOG_RANGE but -inf.
     """
 
-    def lift(self, scopes: list[list[int]], scores: Floats) -> Iterator[Table]:
+    most_terms = 2**29
+
+    def lift(self, scopes: Sequence[Sequence[int]], scores: Floats) -> Iterator[Table]:
         lows = np.where(scores > -np.inf, scores, 0.0).reshape(len(scores), -1).min(axis=1)
-        if lows.min() < -_SAFE_LOG_RANGE:
-            raise OutOfRangeError
-        for scope, values, low in zip(scopes, np.exp(scores), lows.tolist(), strict=True):
-            yield Table(tuple(scope), values, 0.0, low)
+        weights = np.exp(scores)
+        for row, (scope, low) in enumerate(zip(scopes, lows.tolist(), strict=True)):
+            yield Table(tuple(scope), weights[row, ...], 0.0, low)
+
+    def make_room(self, first: Table, second: Table) -> None:
+        if _may_leave_range(first, second):
+            _recentre(first)
+            _recentre(second)
+            if _may_leave_range(first, second):
+                raise OutOfRangeError
 
     def contract(self, first: Table, second: Table, reduced: Collection[int]) -> Table:
-        if first.values.size < second.values.size:
-            first, second = second, first
-        if first.low + second.low < -_SAFE_LOG_RANGE or first.high + second.high > _SAFE_LOG_RANGE - 50:
-            self._recentre(first)
-            self._recentre(second)
-            if first.low + second.low < -_SAFE_LOG_RANGE or first.high + second.high > _SAFE_LOG_RANGE - 50:
-                raise OutOfRangeError
         shared, summed, rows, columns = _split(first, second, reduced)
         left, (shared_shape, row_shape, _) = _merge_axes(first, shared, rows, summed)
         right, (_, _, column_shape) = _merge_axes(second, shared, summed, columns)
@@ -94,72 +130,135 @@ class ScaledSum:
             first.high + second.high + math.log(terms),
         )
 
-    def _recentre(self, table: Table) -> None:
-        """Replace the table's tracked range by its true one, centred on 1."""
-        largest, smallest = table.values.max(), table.values.min()
-        if largest == 0:
-            table.low = table.high = 0.0
-            return
-        if smallest == 0:
-            smallest = table.values.min(where=table.values > 0, initial=largest)
-        low, high = math.log(smallest), math.log(largest)
-        middle = (low + high) / 2
-        table.values = table.values * math.exp(-middle)
-        table.shift, table.low, table.high = table.shift + middle, low - middle, high - middle
+    def merge(self, first: Values, second: Values) -> Values:
+        return first + second
 
-    def logs(self, table: Table, values: Floats) -> Floats:
+    def logs(self, table: Table, values: Values) -> Floats:
         with np.errstate(divide="ignore"):
             return np.log(values) + table.shift
 
 
-class LogMax:
+def _may_leave_range(first: Table, second: Table) -> bool:
+    return first.low + second.low < -SAFE_LOG_RANGE or first.high + second.high > SAFE_LOG_RANGE - _ROOM_FOR_SUMS
+
+
+def _recentre(table: Table) -> None:
+    """Replace the table's tracked range by its true one, centred on 1."""
+    largest, smallest = table.values.max(), table.values.min()
+    if largest == 0:
+        table.low = table.high = 0.0
+        return
+    if smallest == 0:
+        smallest = table.values.min(where=table.values > 0, initial=largest)
+    low, high = math.log(smallest), math.log(largest)
+    middle = (low + high) / 2
+    table.values = np.asarray(table.values * math.exp(-middle))
+    table.shift += middle
+    table.low = low - middle
+    table.high = high - middle
+
+
+class LogMax(Algebra):
     """Maxima of sums of log scores."""
 
-    def lift(self, scopes: list[list[int]], scores: Floats) -> Iterator[Table]:
-        return map(Table, map(tuple, scopes), scores)
+    def lift(self, scopes: Sequence[Sequence[int]], scores: Floats) -> Iterator[Table]:
+        return (Table(tuple(scope), scores[row, ...]) for row, scope in enumerate(scopes))
 
     def contract(self, first: Table, second: Table, reduced: Collection[int]) -> Table:
-        if first.values.size < second.values.size:
-            first, second = second, first
         shared, summed, rows, columns = _split(first, second, reduced)
         left, (_, shared_shape, row_shape) = _merge_axes(first, summed, shared, rows)
         right, (_, _, column_shape) = _merge_axes(second, summed, shared, columns)
-        parts = [(shared, shared_shape), (columns, column_shape), (rows, row_shape)]
+        variables = (shared, columns, rows)
+        shapes = (shared_shape, column_shape, row_shape)
         # NumPy is fast only when its innermost loop is long.
-        axes = sorted(range(3), key=lambda axis: math.prod(parts[axis][1]))
-        order = (0, *(axis + 1 for axis in axes))
-        values = self._reduce(left[:, :, None, :].transpose(order), right[:, :, :, None].transpose(order))
-        scope = tuple(variable for axis in axes for variable in parts[axis][0])
-        return Table(scope, values.reshape([size for axis in axes for size in parts[axis][1]]))
+        parts = sorted(range(3), key=lambda part: math.prod(shapes[part]))
+        axes = (0, *(part + 1 for part in parts))
+        values = self._reduce(left[:, :, None, :].transpose(axes), right[:, :, :, None].transpose(axes))
+        scope = tuple(variable for part in parts for variable in variables[part])
+        return Table(scope, values.reshape([size for part in parts for size in shapes[part]]))
 
-    def _reduce(self, left: Floats, right: Floats) -> Floats:
-        """Reduce the first axis of left + right, in blocks that stay in the cache."""
-        terms, *shape = np.broadcast_shapes(left.shape, right.shape)
+    def merge(self, first: Values, second: Values) -> Values:
+        both = np.stack([first, second]).reshape(2, -1)
+        return self._reduce_block(both, np.zeros((1, 1), both.dtype)).reshape(first.shape)
+
+    def _reduce(self, left: Values, right: Values) -> Values:
+        """Reduce the first axis of the product, in blocks that stay in the cache."""
+        terms, *shape = map(max, left.shape, right.shape)
         if terms * math.prod(shape) <= _TERMS_AT_ONCE:
-            return self._reduce_terms(np.add(left, right, order="C"))
-        result = np.empty(shape)
+            return self._reduce_block(left, right)
+        result = np.empty(shape, left.dtype)
         left, right = np.broadcast_arrays(left, right)
         room = max(1, _TERMS_AT_ONCE // terms)
         steps = [max(1, room // math.prod(shape[axis + 1 :])) for axis in range(3)]
-        for corner in np.ndindex(*(-(-size // step) for size, step in zip(shape, steps, strict=True))):
+        blocks_along = [math.ceil(size / step) for size, step in zip(shape, steps, strict=True)]
+        for corner in np.ndindex(*blocks_along):
             block = [slice(at * step, (at + 1) * step) for at, step in zip(corner, steps, strict=True)]
-            result[*block] = self._reduce_terms(np.add(left[:, *block], right[:, *block], order="C"))
+            result[*block] = self._reduce_block(left[:, *block], right[:, *block])
         return result
 
-    def _reduce_terms(self, terms: Floats) -> Floats:
+    def _reduce_block(self, left: Values, right: Values) -> Values:
+        terms = np.add(left, right, order="C")
         return terms[0] if len(terms) == 1 else terms.max(axis=0)
 
-    def logs(self, table: Table, values: Floats) -> Floats:
-        return values
+
+def _finite_top(terms: Floats, axis: int | None = 0) -> Floats:
+    """The maximum, or 0 in place of -inf, so that it can be subtracted."""
+    top = terms.max(axis=axis, keepdims=True)
+    return np.where(top > -np.inf, top, 0.0)
 
 
 class LogSum(LogMax):
-    """Sums of products, on log scores throughout: right for any range."""
+    """Sums of products, on log scores throughout."""
 
-    def _reduce_terms(self, terms: Floats) -> Floats:
+    most_terms = 2**23
+
+    def _reduce_block(self, left: Values, right: Values) -> Values:
+        terms = np.add(left, right, order="C")
         if len(terms) == 1:
             return terms[0]
-        top = np.maximum(terms.max(axis=0), np.finfo(float).min)
+        top = _finite_top(terms)
         terms -= top
         with np.errstate(divide="ignore"):
-            return np.log(np.exp(terms, out=terms).sum(axis=0)) + top
+            return np.log(np.exp(terms, out=terms).sum(axis=0)) + top[0]
+
+
+class PreciseSum(LogMax):
+    """Sums of products that stay right for scores of any size, with their entropies.
+
+    In one double, 1e20 + ln 2 is 1e20, so tied optima would go uncounted. Here a log score is the sum of a
+    `coarse` part, from the huge entries, and a `fine` one. `entropy` is that of the variables summed out so
+    far, given the others. The chain rule adds it up, where ln Z less the mean score would cancel.
+    """
+
+    RECORD = np.dtype([("coarse", float), ("fine", float), ("entropy", float)])
+    entry_bytes = RECORD.itemsize
+    most_terms = 2**21
+
+    def lift(self, scopes: Sequence[Sequence[int]], scores: Floats) -> Iterator[Table]:
+        values: Values = np.zeros(scores.shape, self.RECORD)
+        is_huge = scores < -LARGEST_PLAIN_SCORE
+        np.copyto(values["coarse"], scores, where=is_huge)
+        np.copyto(values["fine"], scores, where=~is_huge)
+        return super().lift(scopes, values)
+
+    def _reduce_block(self, left: Values, right: Values) -> Values:
+        coarse, fine, entropies = (left[part] + right[part] for part in ("coarse", "fine", "entropy"))
+        result = np.empty(coarse.shape[1:], self.RECORD)
+        result["coarse"] = coarse.max(axis=0)
+        logs = (coarse - _finite_top(coarse)) + fine
+        top = _finite_top(logs)
+        logs -= top
+        weights = np.exp(logs)
+        total = np.maximum(weights.sum(axis=0), 1.0)  # it is less only where every term is forbidden
+        surprise = np.where(weights > 0, entropies - logs, 0.0)
+        result["fine"] = top[0] + np.log(total)
+        result["entropy"] = np.log(total) + (weights * surprise).sum(axis=0) / total
+        return result
+
+    def logs(self, table: Table, values: Values) -> Floats:
+        return values["coarse"] + values["fine"]
+
+    def joint_logs(self, first: tuple[Table, Values], second: tuple[Table, Values], axis: int | None) -> Floats:
+        (_, left), (_, right) = first, second
+        coarse = left["coarse"] + right["coarse"]
+        return (coarse - _finite_top(coarse, axis)) + (left["fine"] + right["fine"])

@@ -4,15 +4,18 @@ import heapq
 import itertools
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-# The search is budgeted in modelled, not measured, seconds, so it ends in the same order on any machine.
-SECONDS_PER_ENTRY = 2e-9
-_SEARCH_SHARE = 0.5
-_LONGEST_SEARCH_SECONDS = 1.5
+from perturbmax._core import Limits, Price
+
+_WORK = "the search for an elimination order"
+_SEARCH_SHARE = 0.5  # of the work that a better order might save
 _BEYOND_USE = 4  # no search will bring an order this far past the ceiling back into use
+_SURE_ATTEMPTS = 3  # a sweep, and min-fill plain and weighted
 _SCORE_JITTER = 0.35
+_STEPS_BETWEEN_CHECKS = 256
+BYTES_PER_NEIGHBOUR = 80  # of a set's member
 
 
 class Order(NamedTuple):
@@ -22,77 +25,114 @@ class Order(NamedTuple):
     width: int  # variables in the widest message
 
 
+class Goal(NamedTuple):
+    """What an order is wanted for.
+
+    Attributes:
+        fits: orders whose largest message has at most this many entries are compared by work alone.
+        ceiling: an order with a larger message is of no use.
+        uses: how many times the order will be run.
+        budget: the modelled seconds after which a search that has an order stops.
+    """
+
+    fits: int
+    ceiling: int
+    uses: float
+    budget: float
+
+    def merit(self, order: Order) -> tuple[int, int]:
+        """Lower is better."""
+        return max(order.largest, self.fits), order.work
+
+
 class _Graph(NamedTuple):
     cardinalities: Sequence[int]
     neighbours: dict[int, set[int]]
+    limits: Limits
 
     def entries(self, variables: set[int]) -> int:
         return math.prod(map(self.cardinalities.__getitem__, variables))
 
+    def check_time(self, step: int) -> None:
+        if step % _STEPS_BETWEEN_CHECKS == _STEPS_BETWEEN_CHECKS - 1:
+            self.limits.check_time(_WORK)
 
-def find_order(
-    cardinalities: Sequence[int], scopes: Sequence[Sequence[int]], *, fits: int, ceiling: int, uses: float = 1
-) -> Order | None:
-    """The best order found for the variables that have a choice; None if all pass `ceiling` entries.
+
+def find_order(cardinalities: Sequence[int], scopes: Iterable[list[int]], goal: Goal, limits: Limits) -> Order | None:
+    """The best order found for the variables that have a choice; None if all pass the goal's ceiling.
 
     The model's own numbering is tried first, then a breadth-first sweep, then greedy min-fill with
     growing randomness, for as long as the search costs less than the work that it may save.
-
-    Args:
-        fits: orders whose largest message has at most this many entries are compared by work alone.
-        uses: how many times the order will be run.
     """
-    graph = _Graph(cardinalities, {v: set() for v, states in enumerate(cardinalities) if states > 1})
-    for scope in scopes:
-        for variable in scope:
-            graph.neighbours[variable].update(scope)
-    for variable, others in graph.neighbours.items():
-        others.discard(variable)
-
-    best = _evaluate(graph, list(graph.neighbours), ceiling)
+    graph = _interaction_graph(cardinalities, scopes, limits)
+    best = _evaluate(graph, list(graph.neighbours), goal.ceiling)
     spent = 0.0
     for attempt in itertools.count():
-        width = best.width if best else math.log2(ceiling)
-        spent += len(graph.neighbours) * (8e-6 if attempt == 0 else 15e-6 + 0.3e-6 * width**2)
-        if best and attempt > 2 and best.work > _BEYOND_USE * ceiling:
+        width = best.width if best else math.log2(goal.ceiling)
+        min_fill_price = Price.MIN_FILL_VARIABLE + Price.MIN_FILL_SQUARED_WIDTH * width**2
+        spent += len(graph.neighbours) * (min_fill_price if attempt else Price.SWEPT_VARIABLE)
+        if not _is_worth_trying(attempt, spent, best, goal):
             break
-        if best and best.largest <= fits:
-            saving = uses * best.work * SECONDS_PER_ENTRY * _SEARCH_SHARE
-            if width <= 1 or spent > saving or (attempt > 1 and spent > _LONGEST_SEARCH_SECONDS):
-                break
-        elif attempt > 2 and (not best or spent > _LONGEST_SEARCH_SECONDS):
-            break
-        limit = max(fits, best.largest) if best else ceiling
-        variables = _sweep(graph) if attempt == 0 else _min_fill(graph, limit, attempt - 1)
-        found = None if variables is None else _evaluate(graph, variables, limit)
-        if found and (not best or (max(found.largest, fits), found.work) < (max(best.largest, fits), best.work)):
+        ceiling = max(goal.fits, best.largest) if best else goal.ceiling
+        variables = _MinFill(graph, ceiling, attempt - 1).order() if attempt else _sweep(graph)
+        found = None if variables is None else _evaluate(graph, variables, ceiling)
+        if found and (best is None or goal.merit(found) < goal.merit(best)):
             best = found
     return best
 
 
+def _is_worth_trying(attempt: int, spent: float, best: Order | None, goal: Goal) -> bool:
+    """`spent` includes this attempt."""
+    is_sure = attempt < _SURE_ATTEMPTS
+    if best is None:
+        return is_sure
+    if not is_sure and best.work > _BEYOND_USE * goal.ceiling:
+        return False
+    if best.largest > goal.fits:
+        return is_sure or spent <= goal.budget
+    saving = goal.uses * best.work * Price.SUMMED_ENTRY * _SEARCH_SHARE
+    return best.width > 1 and spent <= saving and (attempt <= 1 or spent <= goal.budget)
+
+
+def _interaction_graph(cardinalities: Sequence[int], scopes: Iterable[list[int]], limits: Limits) -> _Graph:
+    neighbours: dict[int, set[int]] = {variable: set() for variable, states in enumerate(cardinalities) if states > 1}
+    graph = _Graph(cardinalities, neighbours, limits)
+    for step, scope in enumerate(scopes):
+        graph.check_time(step)
+        for variable in scope:
+            neighbours[variable].update(scope)
+    for variable, others in neighbours.items():
+        others.discard(variable)
+    return graph
+
+
 def _evaluate(graph: _Graph, variables: list[int], ceiling: int) -> Order | None:
     position = {variable: step for step, variable in enumerate(variables)}
+    widest = ceiling.bit_length()
     inherited: dict[int, set[int]] = {}
     work = width = 0
     largest = 1
     for step, variable in enumerate(variables):
+        graph.check_time(step)
         scope = inherited.pop(variable, set())
         scope.update(other for other in graph.neighbours[variable] if position[other] > step)
         scope.discard(variable)
-        entries = graph.entries(scope)
-        if entries > ceiling:
+        if len(scope) > widest or (entries := graph.entries(scope)) > ceiling:
             return None
         work += entries * graph.cardinalities[variable]
-        largest, width = max(largest, entries), max(width, len(scope))
+        largest = max(largest, entries)
+        width = max(width, len(scope))
         if scope:
-            inherited.setdefault(min(scope, key=position.__getitem__), scope).update(scope)
+            heir = min(scope, key=position.__getitem__)
+            inherited.setdefault(heir, scope).update(scope)
     return Order(variables, work, largest, width)
 
 
 def _sweep(graph: _Graph) -> list[int]:
     """Breadth-first from a far corner of each component, reversed: leaves first on a tree, diagonals on a grid."""
     swept: dict[int, None] = {}
-    for variable in graph.neighbours:
+    for step, variable in enumerate(graph.neighbours):
+        graph.check_time(step)
         if variable not in swept:
             corner = _breadth_first(graph, variable)[-1]
             swept.update(dict.fromkeys(reversed(_breadth_first(graph, corner))))
@@ -101,58 +141,86 @@ def _sweep(graph: _Graph) -> list[int]:
 
 def _breadth_first(graph: _Graph, start: int) -> list[int]:
     visited, seen = [start], {start}
-    for variable in visited:
+    for step, variable in enumerate(visited):
+        graph.check_time(step)
         fresh = graph.neighbours[variable] - seen
         seen |= fresh
         visited.extend(sorted(fresh))
     return visited
 
 
-def _min_fill(graph: _Graph, ceiling: int, attempt: int) -> list[int] | None:
+class _MinFill:
     """Always eliminate the variable that adds the fewest edges. Odd attempts weigh edges by table size."""
-    neighbours = {variable: set(others) for variable, others in graph.neighbours.items()}
-    jitter = random.Random(attempt)
-    spread = 0.0 if attempt < 2 else _SCORE_JITTER * jitter.random()
-    weighted = attempt % 2 == 1 and len({graph.cardinalities[variable] for variable in neighbours}) > 1
-    widest = ceiling.bit_length()
-    current: dict[int, tuple[float, float, int]] = {}
-    heap: list[tuple[float, float, int]] = []
 
-    def rescore(variable: int) -> None:
-        others = neighbours[variable]
-        if len(others) > widest or (entries := graph.entries(others)) > ceiling:
-            current.pop(variable, None)
-            return
-        if weighted:
-            states = graph.cardinalities.__getitem__
-            fill = sum(states(a) * (sum(map(states, others - neighbours[a])) - states(a)) for a in others)
-        else:
-            fill = sum(len(others - neighbours[other]) - 1 for other in others)
-        tie = jitter.random() if attempt else entries
-        current[variable] = fill * (1 + spread * jitter.random()), tie, variable
-        heapq.heappush(heap, current[variable])
+    def __init__(self, graph: _Graph, ceiling: int, attempt: int) -> None:
+        self._graph = graph
+        self._ceiling = ceiling
+        self._widest = ceiling.bit_length()
+        self._neighbours = {variable: set(others) for variable, others in graph.neighbours.items()}
+        self._added_neighbours = 0
+        self._jitter = random.Random(attempt)
+        self._breaks_ties_at_random = attempt > 0
+        self._spread = 0.0 if attempt < 2 else _SCORE_JITTER * self._jitter.random()
+        has_mixed_sizes = len({graph.cardinalities[variable] for variable in graph.neighbours}) > 1
+        self._is_weighted = attempt % 2 == 1 and has_mixed_sizes
+        self._current: dict[int, tuple[float, float, int]] = {}  # (fill, tie breaker, variable)
+        self._heap: list[tuple[float, float, int]] = []  # those, and their outdated forms
 
-    for variable in neighbours:
-        rescore(variable)
-    order = []
-    while heap:
-        entry = heapq.heappop(heap)
-        if current.get(variable := entry[2]) is entry:
+    def order(self) -> list[int] | None:
+        """None if it gets stuck below the ceiling, or its added edges outgrow the memory."""
+        for step, variable in enumerate(self._neighbours):
+            self._graph.check_time(step)
+            self._rescore(variable)
+        order = []
+        limits = self._graph.limits
+        while self._heap:
+            candidate = heapq.heappop(self._heap)
+            variable = candidate[-1]
+            if self._current.get(variable) is not candidate:
+                continue
             order.append(variable)
-            del current[variable]
-            for affected in sorted(set(_eliminate(neighbours, variable))):
-                rescore(affected)
-    return None if neighbours else order
+            del self._current[variable]
+            for affected in sorted(self._eliminate(variable)):
+                self._rescore(affected)
+            limits.check_time(_WORK)
+            if self._added_neighbours * BYTES_PER_NEIGHBOUR > limits.room:
+                return None
+            if len(self._heap) > 2 * len(self._graph.neighbours):
+                self._heap = sorted(self._current.values())
+        return None if self._neighbours else order
 
+    def _rescore(self, variable: int) -> None:
+        others = self._neighbours[variable]
+        if len(others) > self._widest or (entries := self._graph.entries(others)) > self._ceiling:
+            self._current.pop(variable, None)
+            return
+        tie_breaker = self._jitter.random() if self._breaks_ties_at_random else entries
+        fill = self._fill(others) * (1 + self._spread * self._jitter.random())
+        self._current[variable] = candidate = (fill, tie_breaker, variable)
+        heapq.heappush(self._heap, candidate)
 
-def _eliminate(neighbours: dict[int, set[int]], variable: int) -> Iterator[int]:
-    """Join the variable's neighbours to each other, and yield every variable whose fill that changes."""
-    clique = neighbours.pop(variable)
-    for member in clique:
-        neighbours[member].discard(variable)
-    for member in clique:
-        for other in clique - neighbours[member] - {member}:
-            yield from neighbours[member] & neighbours[other]
-            neighbours[member].add(other)
-            neighbours[other].add(member)
-    yield from clique
+    def _fill(self, clique: set[int]) -> int:
+        """Twice the edges, or their table entries, that joining these variables would add."""
+        neighbours = self._neighbours
+        if not self._is_weighted:
+            return sum(len(clique - neighbours[member]) - 1 for member in clique)
+        states = self._graph.cardinalities.__getitem__
+        return sum(
+            states(member) * (sum(map(states, clique - neighbours[member])) - states(member)) for member in clique
+        )
+
+    def _eliminate(self, variable: int) -> set[int]:
+        """Join the variable's neighbours to each other, and return every variable whose fill that changes."""
+        neighbours = self._neighbours
+        clique = neighbours.pop(variable)
+        self._added_neighbours -= len(clique)
+        for member in clique:
+            neighbours[member].discard(variable)
+        affected = set(clique)
+        for member in clique:
+            for other in clique - neighbours[member] - {member}:
+                affected |= neighbours[member] & neighbours[other]
+                neighbours[member].add(other)
+                neighbours[other].add(member)
+                self._added_neighbours += 2
+        return affected

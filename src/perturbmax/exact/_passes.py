@@ -1,74 +1,105 @@
 """Running a plan: forwards for its value, then backwards for states or for beliefs."""
 
-import math
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Container, Iterator
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
 from perturbmax._core import Floats, InfeasibleError, Integers, Limits, Progress
-from perturbmax.exact._algebra import Algebra, Table
+from perturbmax.exact._algebra import Algebra, Table, Values
+from perturbmax.exact._contraction import WORK, contract
+from perturbmax.exact._leaves import Leaves
 from perturbmax.exact._plan import Plan, Step
-from perturbmax.model._factors import split_by_row
-from perturbmax.model._reduction import ReducedModel
+from perturbmax.model import ReducedModel
+
+# From states of shape (n, rows), each row's log scores for the next variable, up to a constant: shape (rows, k).
+Conditional: TypeAlias = Callable[[Integers], Floats]
 
 
 class Pass:
-    """One run of a plan in one arithmetic."""
+    """One run of a plan in one arithmetic.
+
+    Attributes:
+        roots: once the forward part has run, the value of each connected component.
+    """
 
     def __init__(self, model: ReducedModel, plan: Plan, algebra: Algebra, limits: Limits) -> None:
-        self._model, self._plan, self._algebra, self._limits = model, plan, algebra, limits
-        # Each leaf is lowered to a maximum of zero; `offset` holds what was taken off.
-        self.offset = model.constant + float(model.unary.max(axis=1).sum())
-        self.unary = model.unary - model.unary.max(axis=1, keepdims=True)
-        self._free = np.flatnonzero(model.cardinalities > 1)
-        unaries: dict[int, Table] = {}
-        for (states,), rows in split_by_row(model.cardinalities[self._free, None]):
-            variables = self._free[rows]
-            tables = algebra.lift(variables[:, None].tolist(), self.unary[variables, :states])
-            unaries.update(zip(rows.tolist(), tables, strict=True))
-        self.leaves = [unaries[row] for row in range(len(self._free))]
-        for scopes, scores, _ in model.groups:
-            tops = scores.max(axis=tuple(range(1, scores.ndim)), keepdims=True)
-            self.offset += float(tops.sum())
-            self.leaves.extend(algebra.lift(scopes.tolist(), scores - tops))
+        self._model = model
+        self._plan = plan
+        self._algebra = algebra
+        self._limits = limits
+        self.leaves = Leaves(model, algebra, limits)
+        self.roots: list[Table] = []
 
-    def _run(self, steps: range, tables: dict[int, Table], progress: Progress, *, keep: bool) -> None:
-        """Add the results of some steps to `tables`, and unless `keep`, drop the ones that they use."""
-        leaves, count, contract = self.leaves, len(self.leaves), self._algebra.contract
-        fetch = tables.__getitem__ if keep else tables.pop
-        for number in steps:
-            first, second, reduced = self._plan.steps[number]
-            tables[count + number] = result = contract(
-                leaves[first] if first < count else fetch(first),
-                leaves[second] if second < count else fetch(second),
-                reduced,
-            )
-            progress.advance(result.values.size)
-            self._limits.check_time("exact elimination")
+    @property
+    def total(self) -> float:
+        """The reduction over all coupled variables, less the leaves' offset."""
+        return sum(float(self._algebra.logs(root, root.values)) for root in self.roots)
 
-    def _progress(self, segments: list[range]) -> Progress:
-        results = self._plan.entries[self._plan.leaves :]
-        return Progress(sum(results) + sum(results[: segments[-1].start]), "elimination", unit="entry")
-
-    def _total(self, tables: dict[int, Table]) -> float:
-        roots = [table for table in tables.values() if not table.scope]
-        total = sum(float(self._algebra.logs(root, root.values)) for root in roots)
-        if total == -np.inf:
-            raise InfeasibleError
-        return total
-
-    def forward(self) -> float:
-        """The reduction over all coupled variables, less `offset`."""
+    def forward(self) -> None:
+        """Find the roots, and keep nothing else."""
         steps = range(len(self._plan.steps))
         tables: dict[int, Table] = {}
         with self._progress([steps]) as progress:
             self._run(steps, tables, progress, keep=False)
-        return self._total(tables)
+        self._take_roots(tables)
 
-    def _backward(self) -> Iterator[tuple[int, Step, Table, Table]]:
-        """Each step with its result's number and its two inputs, last first. Sets `total` beforehand."""
-        segments = self._plan.segments()
+    def decode(self, segments: list[range], decide: Callable[[int, Conditional], None]) -> None:
+        """Call `decide` for each free variable. Its conditional reads only the variables that came before."""
+        for _, step, first, second in self._backward(segments):
+            if step.reduced:
+                decide(step.reduced[0], partial(self._conditional, first, second, step.reduced[0]))
+            del first, second  # or they would outlive their segment
+        for variable in self._plan.isolated:
+            self._limits.check_time(WORK)
+            decide(variable, partial(self._own_scores, variable))
+
+    def beliefs(self, segments: list[range], wanted: Container[int]) -> Iterator[tuple[int, Floats, Table]]:
+        """For each wanted leaf of a coupled variable: its number, its probabilities and its table."""
+        algebra = self._algebra
+        outside: dict[int, Table] = {}  # for each table, the sum over everything that it does not cover
+        for result, step, first, second in self._backward(segments):
+            above = outside.pop(result, None) or next(algebra.lift([[]], np.zeros(1)))
+            for number, table, sibling in ((step.first, first, second), (step.second, second, first)):
+                is_leaf = number < len(self.leaves)
+                if is_leaf and number not in wanted:
+                    continue
+                rest = contract(algebra, above, sibling, set(sibling.scope).difference(table.scope), self._limits)
+                if is_leaf:
+                    aligned = rest.values.transpose([rest.scope.index(variable) for variable in table.scope])
+                    yield number, softmax(algebra.joint_logs((table, table.values), (rest, aligned), None), None), table
+                else:
+                    outside[number] = rest
+
+    def _run(self, steps: range, tables: dict[int, Table], progress: Progress, *, keep: bool) -> None:
+        """Add the results of some steps to `tables`, and unless `keep`, drop the ones that they use."""
+        leaves, count = self.leaves, len(self.leaves)
+        fetch = tables.__getitem__ if keep else tables.pop
+        for number in steps:
+            first, second, reduced = self._plan.steps[number]
+            tables[count + number] = result = contract(
+                self._algebra,
+                leaves[first] if first < count else fetch(first),
+                leaves[second] if second < count else fetch(second),
+                reduced,
+                self._limits,
+            )
+            progress.advance(result.values.size)
+            self._limits.check_time(WORK)
+
+    def _progress(self, segments: list[range]) -> Progress:
+        results = self._plan.entries[self._plan.leaves :]
+        recomputed = results[: segments[-1].start]
+        return Progress(sum(results) + sum(recomputed), "elimination", unit="entry")
+
+    def _take_roots(self, tables: dict[int, Table]) -> None:
+        self.roots = [table for table in tables.values() if not table.scope]
+        if self.total == -np.inf:
+            raise InfeasibleError
+
+    def _backward(self, segments: list[range]) -> Iterator[tuple[int, Step, Table, Table]]:
+        """Each step with its result's number and its two inputs, last first. The roots are found beforehand."""
         count = len(self.leaves)
         tables: dict[int, Table] = {}
         checkpoints = []
@@ -76,65 +107,38 @@ class Pass:
             for segment in segments[:-1]:
                 checkpoints.append(dict(tables))
                 self._run(segment, tables, progress, keep=False)
+            checkpoints.append(tables)
             for segment in reversed(segments):
-                tables = tables if segment is segments[-1] else checkpoints.pop()
+                tables = checkpoints.pop()
                 self._run(segment, tables, progress, keep=True)
                 if segment is segments[-1]:
-                    self.total = self._total(tables)
+                    self._take_roots(tables)
                 for number in reversed(segment):
+                    self._limits.check_time(WORK)
                     step = self._plan.steps[number]
                     tables.pop(count + number, None)
-                    first, second = (self.leaves[at] if at < count else tables[at] for at in step[:2])
+                    first = self.leaves[step.first] if step.first < count else tables[step.first]
+                    second = self.leaves[step.second] if step.second < count else tables[step.second]
                     yield count + number, step, first, second
                     del first, second
 
-    def decode(self, size: int, choose: Callable[[Floats], tuple[Any, Integers]]) -> Integers:
-        """States of shape (rows, n), starting from `size` rows.
+    def _conditional(self, first: Table, second: Table, variable: int, states: Integers) -> Floats:
+        left, right = ((table, _given(table, variable, states)) for table in (first, second))
+        return self._algebra.joint_logs(left, right, 1)
 
-        `choose` gets each row's conditional log scores for a variable. It returns the rows that go on, and
-        a state for each.
-        """
-        states = np.zeros((len(self._model.cardinalities), size), self._model.labels.dtype)
+    def _own_scores(self, variable: int, states: Integers) -> Floats:
+        scores = self._model.unary[variable, None]
+        return scores - scores.max()
 
-        def extend(variable: int, scores: Floats) -> Integers:
-            rows, chosen = choose(np.broadcast_to(scores, (states.shape[1], scores.shape[-1])))
-            longer = states[:, rows]
-            longer[variable] = chosen
-            return longer
 
-        for _, (_, _, reduced), first, second in self._backward():
-            if reduced:
-                states = extend(reduced[0], self._given(first, reduced, states) + self._given(second, reduced, states))
-            del first, second
-        for variable in self._plan.isolated:
-            states = extend(variable, self.unary[variable])
-        return states.T
-
-    def _given(self, table: Table, reduced: tuple[int, ...], states: Integers) -> Floats:
-        """Log scores over the joint states of `reduced`, one row a sample, at the states decided so far."""
-        decided = [variable for variable in table.scope if variable not in reduced]
-        values = table.values.transpose([table.scope.index(variable) for variable in (*decided, *reduced)])
-        values = values[tuple(states[decided])] if decided else values[None]
-        return self._algebra.logs(table, values.reshape(len(values), math.prod(values.shape[1:])))
-
-    def beliefs(self) -> Iterator[tuple[int, Floats, Floats]]:
-        """For each leaf of a coupled variable: its number, its probabilities and its lowered scores."""
-        algebra = self._algebra
-        outside: dict[int, Table] = {}  # for each table, the sum over everything that it does not cover
-        for result, step, first, second in self._backward():
-            if result not in outside:
-                outside[result] = next(algebra.lift([[]], np.zeros(1)))
-            above = outside.pop(result)
-            for number, table, sibling in ((step.first, first, second), (step.second, second, first)):
-                rest = algebra.contract(above, sibling, set(sibling.scope).difference(table.scope))
-                if number >= len(self.leaves):
-                    outside[number] = rest
-                    continue
-                scores = algebra.logs(table, table.values)
-                aligned = rest.values.transpose([rest.scope.index(variable) for variable in table.scope])
-                yield number, softmax(scores + algebra.logs(rest, aligned), axis=None), scores
+def _given(table: Table, variable: int, states: Integers) -> Values:
+    """The table's values along one variable, at the others' states: one row for each column of `states`, or one."""
+    decided = [other for other in table.scope if other != variable]
+    values = table.values.transpose([table.scope.index(axis) for axis in (*decided, variable)])
+    return values[tuple(states[decided])] if decided else values[None]
 
 
 def softmax(scores: Floats, axis: int | None) -> Floats:
+    """Log scores as probabilities."""
     weights = np.exp(scores - scores.max(axis=axis, keepdims=True))
     return weights / weights.sum(axis=axis, keepdims=True)

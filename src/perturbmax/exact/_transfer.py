@@ -1,71 +1,111 @@
 """ln Z of a 4-connected grid by transfer matrices: elimination a row at a time, in a few matrix products."""
 
 import math
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from perturbmax._core import Floats, Limits
-from perturbmax.model._grid import GridModel
-from perturbmax.model._model import Model
+from perturbmax._core import Cost, Floats, Limits, Price, Rank
+from perturbmax.exact._contraction import WORK
+from perturbmax.model import Model, potts_plane
 
 _MOST_ROW_STATES = 2**24
 _BLOCK_STATES = 16
-_SECONDS_PER_ENTRY = 1e-9
 _SAFE_LOG_RANGE = 600.0
 _BYTES_PER_ENTRY = 24  # a table, its successor, and room for temporaries
 
 
-def grid_log_partition(model: Model, limits: Limits) -> float | None:
-    """None where general elimination is needed: other models, hard zeros, or scores beyond float range."""
-    if not isinstance(model, GridModel) or len(model.weights) != 2 or model.max_cardinality == 1:
+class Strip(NamedTuple):
+    """A grid, turned so that its rows are the shorter side."""
+
+    unary: Floats  # (rows, columns, k)
+    along: Floats  # the weights within each row
+    across: Floats  # the weights between rows
+    constant: float
+
+    @property
+    def block(self) -> int:
+        """How many columns one transfer matrix covers."""
+        return max(1, int(math.log(_BLOCK_STATES + 0.5, self.unary.shape[2])))
+
+    @property
+    def row_bytes(self) -> int:
+        """Of the tables that hold one row's factors."""
+        _, columns, states = self.unary.shape
+        entries = 2 * states ** (columns // 2 + 1) + math.ceil(columns / self.block) * states ** (2 * self.block)
+        return entries * _BYTES_PER_ENTRY
+
+    def cost(self) -> Cost:
+        rows, columns, states = self.unary.shape
+        seconds = rows * (columns * states**columns * Price.TRANSFERRED_ENTRY + Price.ARRAY_CALL)
+        memory = (states**columns + rows * columns) * _BYTES_PER_ENTRY + 2 * self.row_bytes
+        return Cost(Rank.EXACT, seconds, memory, least_seconds=seconds)
+
+
+def as_strip(model: Model, limits: Limits) -> Strip | None:
+    """None where general elimination is needed: other models, wide rows, hard zeros, or scores beyond float range."""
+    lattice = potts_plane(model)
+    if lattice is None or len(lattice.offsets) != 2 or model.max_cardinality == 1:
         return None
-    unary, (along, across) = model.unary, model.weights.values()
+    horizontal, vertical = lattice.weights_by_offset()
     if model.shape[1] > model.shape[0]:
-        unary, along, across = unary.transpose(1, 0, 2), across.T, along.T
-    rows, columns, states = unary.shape
-    if columns * math.log(states) > math.log(_MOST_ROW_STATES):
+        strip = Strip(lattice.unary.transpose(1, 0, 2), vertical.T, horizontal.T, lattice.constant)
+    else:
+        strip = Strip(lattice.unary, horizontal, vertical, lattice.constant)
+    if min(model.shape) * math.log(model.max_cardinality) > math.log(_MOST_ROW_STATES):
         return None
-    block = max(1, int(math.log(_BLOCK_STATES + 0.5, states)))
-    tables = 2 * states ** (columns // 2 + 1) + math.ceil(columns / block) * states ** (2 * block)
-    if (states**columns + rows * tables) * _BYTES_PER_ENTRY > limits.memory or min(
-        unary.min(), model._frame.min()
-    ) == -np.inf:
+    cost = strip.cost()
+    if cost.memory > limits.room or cost.seconds > limits.seconds_allowed or strip.unary.min() == -np.inf:
         return None
     # No entry of a row's vector is further below its largest than the factors that touch that row allow.
-    spread = np.ptp(unary, axis=2).sum(axis=1) + np.abs(along).sum(axis=1)
-    if 2 * (spread.max() + np.abs(across).sum(axis=1).max(initial=0)) > _SAFE_LOG_RANGE:
-        return None
-    if rows * columns * states**columns * _SECONDS_PER_ENTRY > min(limits.seconds_left, limits.patience):
-        return None
-    return model._constant + _sweep(unary, along, across, block)
+    within_row = np.ptp(strip.unary, axis=2).sum(axis=1) + np.abs(strip.along).sum(axis=1)
+    between_rows = np.abs(strip.across).sum(axis=1)
+    return strip if 2 * (within_row.max() + between_rows.max(initial=0)) <= _SAFE_LOG_RANGE else None
 
 
-def _sweep(unary: Floats, along: Floats, across: Floats, block: int) -> float:
-    rows, columns, states = unary.shape
-    tops = unary.max(axis=2, keepdims=True)
-    unary = unary - tops
-    # A row's own factors, as two tables that share the middle column.
-    middle = columns // 2
-    left = _chain_weights(unary[:, : middle + 1], along[:, :middle]).reshape(rows, -1, states, 1)
-    unary[:, middle] = 0.0
-    right = _chain_weights(unary[:, middle:], along[:, middle:]).reshape(rows, states, -1)
-    transfers = [_transfer_matrices(across[:, start : start + block], states) for start in range(0, columns, block)]
-    log_z, total = float(tops.sum()), 1.0
+class _Row(NamedTuple):
+    transfers: list[Floats]  # from the row above, for each block of columns
+    left: Floats  # the row's own factors, as two tables that share the middle column
+    right: Floats
+
+
+def strip_log_partition(strip: Strip, limits: Limits) -> float:
+    """The vector holds the weight of each labelling of the current row, scaled by the last row's total."""
+    _, columns, states = strip.unary.shape
+    log_z = strip.constant + float(strip.unary.max(axis=2).sum())
+    total = 1.0
     vector, spare = np.ones(states**columns), np.empty(states**columns)
-    for row in range(rows):
-        for matrices in transfers if row else ():
+    for row in _rows(strip, limits):
+        for matrix in row.transfers:
+            limits.check_time(WORK)
             # Summing out the leading columns and appending their successors turns the axes once a row.
-            size = matrices.shape[1]
-            vector, spare = (
-                np.matmul(vector.reshape(size, -1).T, matrices[row - 1], out=spare.reshape(-1, size)),
-                vector,
-            )
-        vector = vector.reshape(left.shape[1], states, -1)
-        vector *= left[row] / total
-        vector *= right[row]
+            product = np.matmul(vector.reshape(len(matrix), -1).T, matrix, out=spare.reshape(-1, len(matrix)))
+            vector, spare = product, vector
+        vector = vector.reshape(len(row.left), states, -1)
+        vector *= row.left / total
+        vector *= row.right
         total = float(vector.sum())
         log_z += math.log(total)
     return log_z
+
+
+def _rows(strip: Strip, limits: Limits) -> Iterator[_Row]:
+    """Their tables are built for many rows at once, which saves Python time."""
+    count, columns, states = strip.unary.shape
+    middle = columns // 2
+    for rows in limits.pieces(count, strip.row_bytes, WORK):
+        unary = strip.unary[rows] - strip.unary[rows].max(axis=2, keepdims=True)
+        along = strip.along[rows]
+        lefts = _chain_weights(unary[:, : middle + 1], along[:, :middle]).reshape(len(unary), -1, states, 1)
+        unary[:, middle] = 0.0
+        rights = _chain_weights(unary[:, middle:], along[:, middle:]).reshape(len(unary), states, -1)
+        first_gap = max(rows.start - 1, 0)
+        across = strip.across[first_gap : rows.stop - 1]
+        blocks = (across[:, start : start + strip.block] for start in range(0, columns, strip.block))
+        transfers = [_transfer_matrices(weights, states) for weights in blocks]
+        for row, left, right in zip(range(rows.start, rows.stop), lefts, rights, strict=True):
+            yield _Row([matrices[row - 1 - first_gap] for matrices in transfers] if row else [], left, right)
 
 
 def _chain_weights(unary: Floats, weights: Floats) -> Floats:

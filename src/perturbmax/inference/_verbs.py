@@ -1,18 +1,5 @@
-"""The verbs. docs/choosing.md says which method suits which model.
+"""The verbs. docs/choosing.md says which method suits which model."""
 
-Their options mean the same everywhere:
-
-- `samples`: how many perturb-max samples, chain draws or SMC particles. Each method has its own default.
-- `rng`: a seed or a Generator. `threads` never changes a result; a time limit may.
-- `solver`: the MAP solver behind a perturb-max method.
-- `blocks`: a tile shape such as (2, 5) on a grid, or lists of variables, for "perturb-max".
-- `steps`: SMC's temperature steps. By default they grow until ln Z is within about 0.02, or for about 30 s.
-- `thin`: sweeps between a chain's draws.
-- `memory_limit` in bytes and `time_limit` in seconds bound the work.
-"""
-
-import warnings
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from perturbmax._core import (
     DEFAULT_MEMORY_LIMIT,
+    Choice,
     Estimate,
     FallbackWarning,
     Limits,
@@ -27,12 +15,36 @@ from perturbmax._core import (
     NotFoundError,
     RandomSource,
     Samples,
+    as_count,
+    check_choice,
+    warn,
 )
-from perturbmax.inference import _methods
-from perturbmax.inference._request import Request
-from perturbmax.model._model import Model, as_pairs
-from perturbmax.solvers._choice import prepare_within
-from perturbmax.solvers._protocol import SolverChoice, checked_solutions, name_of
+from perturbmax.inference._asking import ask, explain_method, new_run
+from perturbmax.method import VERBS, Method
+from perturbmax.model import Model, as_pairs, check_model, score_rows
+from perturbmax.perturb import Blocks
+from perturbmax.solvers import Job, SolverChoice, bind, explain_solver
+
+_SHORTHAND_DEFAULTS = {"solver": "auto", "thin": 1, "alpha": 0.0}
+_SCORING_BYTES_PER_VARIABLE = 12
+
+
+def _given(**shorthand: Any) -> dict[str, Any]:
+    """The keywords that the caller set. A bad count is an error, whichever method is chosen."""
+    for name in ("samples", "steps", "thin"):
+        if shorthand.get(name) is not None:
+            as_count(shorthand[name], name)
+    return {
+        name: value
+        for name, value in shorthand.items()
+        if value is not None and not (np.isscalar(value) and value == _SHORTHAND_DEFAULTS.get(name))
+    }
+
+
+def _lone_solve(model: Model, limits: Limits) -> Job:
+    check_model(model)
+    zero_offsets = 8 * model.num_variables * model.max_cardinality
+    return Job(1, limits.holding(zero_offsets + _SCORING_BYTES_PER_VARIABLE * model.num_variables, "the answer itself"))
 
 
 def maximize(
@@ -42,16 +54,37 @@ def maximize(
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
     time_limit: float | None = None,
 ) -> MapResult:
-    """The labels with the highest score, or the best that a search found, with its gap."""
-    prepared = prepare_within(model, solver, 1, Limits.starting_now(memory_limit, time_limit))
-    answer = checked_solutions(prepared, model, np.zeros((1, model.num_variables, model.max_cardinality)))
-    score, optimal = float(model._score_rows(answer.labels)[0]), bool(np.all(answer.optimal))
+    """The labels with the highest score, or the best that a search found, with its gap.
+
+    Args:
+        model: to maximise the score of.
+        solver: a name from `perturbmax.solvers.SOLVER_NAMES`, or your own solver. "auto" takes the cheapest
+            exact one that fits the limits, and otherwise a search, with a warning.
+        memory_limit: in bytes; `inf` for none.
+        time_limit: in seconds; `None` or `inf` for none. A search then returns the best that it has.
+
+    Raises:
+        InfeasibleError: if the model forbids every labelling.
+        UnsupportedModelError: if the solver cannot take this model, does not fit the limits, or finds no
+            feasible labelling.
+
+    >>> best = maximize(Model([2, 3], [((0, 1), [[0, 4, 1], [2, 3, 0]])]))
+    >>> best.labels.tolist(), best.score, best.optimal
+    ([0, 1], 4.0, True)
+    """
+    prepared, limits = bind(model, solver, _lone_solve(model, Limits.starting_now(memory_limit, time_limit)))
+    answer = prepared.answers(np.zeros((1, *prepared.offsets_shape)), limits)
+    score, optimal = float(score_rows(model, answer.labels)[0]), bool(np.all(answer.optimal))
     if score == -np.inf:
-        raise NotFoundError(f"the solver {name_of(prepared)} found no feasible assignment, though there may be one")
-    bound = score if optimal else np.inf if answer.upper_bounds is None else max(score, float(answer.upper_bounds[0]))
-    if solver == "auto" and not optimal:
-        message = f"no exact solver fits the limits; {name_of(prepared)} stopped with a gap of {bound - score:.4g}"
-        warnings.warn(message, FallbackWarning, stacklevel=2)
+        raise NotFoundError(f"the solver {prepared.name} found no feasible assignment, though there may be one")
+    bound = score
+    if not optimal:
+        bound = np.inf if answer.upper_bounds is None else max(score, float(answer.upper_bounds[0]))
+        if solver == "auto":
+            warn(
+                f"no exact solver fits the limits; {prepared.name} stopped with a gap of {bound - score:.4g}",
+                FallbackWarning,
+            )
     return MapResult(
         labels=answer.labels.reshape(model.shape),
         score=score,
@@ -59,17 +92,17 @@ def maximize(
         gap=bound - score,
         optimal=optimal,
         kind="exact" if optimal else "lower_bound",
-        method=name_of(prepared),
+        method=prepared.name,
     )
 
 
 def log_partition(
     model: Model,
-    method: str = "auto",
+    method: str | Method = "auto",
     *,
     samples: int | None = None,
     rng: RandomSource = None,
-    blocks: Sequence[Any] | None = None,
+    blocks: Blocks | None = None,
     alpha: float = 0.0,
     steps: int | None = None,
     solver: SolverChoice = "auto",
@@ -77,20 +110,38 @@ def log_partition(
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
     time_limit: float | None = None,
 ) -> Estimate:
-    """ln Z, by "exact", "smc", "gumbel-max", "perturb-max" (the upper bound U(alpha)) or "lower-bound"."""
-    ask = Request(
-        model, Limits.starting_now(memory_limit, time_limit), rng, samples, solver, threads, steps, blocks, alpha=alpha
-    )
-    return ask.answer(method, _methods.LOG_PARTITION)
+    """ln Z, the log of the sum of exp(score) over all labellings.
+
+    Args:
+        model: to sum over.
+        method: an object such as `SMC(particles=4000)`, or its name: "exact", "smc", "gumbel-max", "perturb-max"
+            (an upper bound) or "lower-bound". "auto" is exact where that fits the limits, and otherwise warns.
+        samples, blocks, alpha, steps, solver: shorthand for the method's own options; `samples` is SMC's
+            `particles`. One that the chosen method does not use gives an `UnusedOptionWarning`.
+        rng: a seed or a `numpy.random.Generator`.
+        threads: they never change a result.
+        memory_limit: in bytes; `inf` for none.
+        time_limit: in seconds; `None` or `inf` for none. An estimate then rests on the samples that it has.
+
+    Raises:
+        InfeasibleError: if the model forbids every labelling.
+        UnsupportedModelError: if the method cannot take this model, or does not fit the limits.
+
+    >>> round(log_partition(Model([2, 5], [])).value, 6)  # ln 10
+    2.302585
+    """
+    limits = Limits.starting_now(memory_limit, time_limit)
+    given = _given(samples=samples, blocks=blocks, alpha=alpha, steps=steps, solver=solver)
+    return ask("log_partition", model, method, given, limits, rng=rng, threads=threads)
 
 
 def marginals(
     model: Model,
-    method: str = "auto",
+    method: str | Method = "auto",
     *,
     samples: int | None = None,
     rng: RandomSource = None,
-    blocks: Sequence[Any] | None = None,
+    blocks: Blocks | None = None,
     thin: int = 1,
     steps: int | None = None,
     solver: SolverChoice = "auto",
@@ -100,75 +151,82 @@ def marginals(
 ) -> Estimate:
     """Each variable's label probabilities, shape (*shape, k), padded with zeros.
 
-    By "exact", "smc", "perturb-max", "gibbs", "metropolis" or "swendsen-wang".
+    Args:
+        method: an object, or "auto", "exact", "smc", "perturb-max", "gibbs", "metropolis" or "swendsen-wang".
+        samples, blocks, thin, steps, solver: shorthand for the method's own options.
+        model, rng, threads, memory_limit, time_limit: as for `log_partition`.
+
+    >>> marginals(Model([2, 1], [])).value.tolist()
+    [[0.5, 0.5], [1.0, 0.0]]
     """
-    ask = Request(
-        model, Limits.starting_now(memory_limit, time_limit), rng, samples, solver, threads, steps, blocks, thin
-    )
-    return ask.answer(method, _methods.MARGINALS)
+    limits = Limits.starting_now(memory_limit, time_limit)
+    given = _given(samples=samples, blocks=blocks, thin=thin, steps=steps, solver=solver)
+    return ask("marginals", model, method, given, limits, rng=rng, threads=threads)
 
 
 def pair_marginals(
     model: Model,
-    method: str = "auto",
+    method: str | Method = "auto",
     *,
     samples: int | None = None,
     rng: RandomSource = None,
     pairs: ArrayLike | None = None,
-    blocks: Sequence[Any] | None = None,
+    blocks: Blocks | None = None,
     steps: int | None = None,
     solver: SolverChoice = "auto",
     threads: int = 1,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
     time_limit: float | None = None,
 ) -> Estimate:
-    """The joint probabilities of `pairs`, by default `model.edges`: shape (m, k, k), padded with zeros.
+    """The joint probabilities of pairs of variables, shape (m, k, k), padded with zeros.
 
-    By "exact", "smc" or "perturb-max".
+    Args:
+        method: an object, or "auto", "exact", "smc" or "perturb-max".
+        pairs: of distinct variables, shape (m, 2). By default `model.edges`.
+        samples, blocks, steps, solver: shorthand for the method's own options.
+        model, rng, threads, memory_limit, time_limit: as for `log_partition`.
     """
-    ask = Request(
-        model,
-        Limits.starting_now(memory_limit, time_limit),
-        rng,
-        samples,
-        solver,
-        threads,
-        steps,
-        blocks,
-        pairs=as_pairs(model, pairs),
+    limits = Limits.starting_now(memory_limit, time_limit)
+    given = _given(samples=samples, blocks=blocks, steps=steps, solver=solver)
+    return ask(
+        "pair_marginals", model, method, given, limits, rng=rng, threads=threads, pairs=as_pairs(model, pairs, limits)
     )
-    return ask.answer(method, _methods.PAIR_MARGINALS)
 
 
 def entropy(
     model: Model,
-    method: str = "auto",
+    method: str | Method = "auto",
     *,
     samples: int | None = None,
     rng: RandomSource = None,
-    blocks: Sequence[Any] | None = None,
+    blocks: Blocks | None = None,
     steps: int | None = None,
     solver: SolverChoice = "auto",
     threads: int = 1,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
     time_limit: float | None = None,
 ) -> Estimate:
-    """The entropy in nats, by "exact" or "smc".
+    """The entropy, in nats.
 
-    "perturb-max" bounds the entropy of another distribution, so "auto" never takes it.
+    Args:
+        method: an object, or "auto", "exact", "smc" or "perturb-max". The last bounds the entropy of another
+            distribution, so "auto" never takes it.
+        samples, blocks, steps, solver: shorthand for the method's own options.
+        model, rng, threads, memory_limit, time_limit: as for `log_partition`.
     """
-    ask = Request(model, Limits.starting_now(memory_limit, time_limit), rng, samples, solver, threads, steps, blocks)
-    return ask.answer(method, _methods.ENTROPY, last_resort=False)
+    limits = Limits.starting_now(memory_limit, time_limit)
+    given = _given(samples=samples, blocks=blocks, steps=steps, solver=solver)
+    return ask("entropy", model, method, given, limits, rng=rng, threads=threads)
 
 
 def sample(
     model: Model,
     size: int,
-    method: str = "auto",
+    method: str | Method = "auto",
     *,
     samples: int | None = None,
     rng: RandomSource = None,
-    blocks: Sequence[Any] | None = None,
+    blocks: Blocks | None = None,
     thin: int = 1,
     steps: int | None = None,
     solver: SolverChoice = "auto",
@@ -176,21 +234,46 @@ def sample(
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
     time_limit: float | None = None,
 ) -> Samples:
-    """`size` labellings, shape (size, *shape).
+    """Labellings, of shape (size, *shape).
 
-    Exactly by "exact", "gumbel-max", "tree", "rejection" or, without replacement, "top-k". Otherwise by
-    "smc", "gibbs", "metropolis", "swendsen-wang" or "perturb-max".
+    Args:
+        size: how many. If the time limit does not allow for all, it is an error.
+        method: an object, or a name. Exact are "exact", "gumbel-max", "tree", "rejection" and, without
+            replacement, "top-k". The others are "smc", "gibbs", "metropolis", "swendsen-wang" and "perturb-max".
+        samples, blocks, thin, steps, solver: shorthand for the method's own options.
+        model, rng, threads, memory_limit, time_limit: as for `log_partition`.
     """
-    ask = Request(
-        model,
-        Limits.starting_now(memory_limit, time_limit),
-        rng,
-        samples,
-        solver,
-        threads,
-        steps,
-        blocks,
-        thin,
-        size=size,
-    )
-    return ask.answer(method, _methods.SAMPLE)
+    limits = Limits.starting_now(memory_limit, time_limit)
+    given = _given(samples=samples, blocks=blocks, thin=thin, steps=steps, solver=solver)
+    return ask("sample", model, method, given, limits, rng=rng, threads=threads, size=size)
+
+
+def explain(
+    model: Model,
+    verb: str = "log_partition",
+    *,
+    size: int = 1,
+    memory_limit: float = DEFAULT_MEMORY_LIMIT,
+    time_limit: float | None = None,
+) -> Choice:
+    """Which method or solver "auto" would take, and why. It works out the costs, and answers nothing.
+
+    Args:
+        model, memory_limit, time_limit: as they would be given to the verb.
+        verb: "maximize", "log_partition", "marginals", "pair_marginals", "entropy" or "sample".
+        size: the samples for "sample", or the solves that would follow for "maximize".
+
+    >>> from perturbmax import spin_glass
+    >>> explain(spin_glass((50, 50), rng=0)).chosen
+    'smc'
+    """
+    check_choice(verb, ("maximize", *VERBS), "verb")
+    limits = Limits.starting_now(memory_limit, time_limit)
+    size = as_count(size, "size")
+    for known in VERBS:
+        if verb == known:
+            pairs = as_pairs(model, None, limits) if verb == "pair_marginals" else None
+            return explain_method(
+                model, new_run(known, model, limits, size=size if verb == "sample" else 0, pairs=pairs)
+            )
+    return explain_solver(model, Job(size, _lone_solve(model, limits).limits))

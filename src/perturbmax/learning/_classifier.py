@@ -84,7 +84,7 @@ def _affordable_exact_solver(model: Model, rows: int) -> Solver | None:
         solver = prepare_solver(model, "exact", solves=rows)
     except TooLargeError:
         return None
-    if rows > _FEW_ROWS and getattr(solver, "seconds_per_solve", 0) > _AFFORDABLE_SOLVE:
+    if rows > _FEW_ROWS and solver.seconds_per_solve > _AFFORDABLE_SOLVE:
         return None
     return solver
 

@@ -9,7 +9,6 @@ from perturbmax._core import (
     Floats,
     Integers,
     LazyModule,
-    Limits,
     Progress,
     RandomSource,
     as_generator,
@@ -21,9 +20,7 @@ from perturbmax.learning._design import Design
 from perturbmax.learning._graphs import Graph, padded_model
 from perturbmax.learning._inputs import RandomState, seed_of
 from perturbmax.learning._linear_scores import Steps, padded
-from perturbmax.model._reduction import reduce_model
-from perturbmax.solvers import maximize_linear, prepare_solver
-from perturbmax.solvers._local_polytope import LocalPolytope
+from perturbmax.solvers import local_polytope_program, maximize_linear, prepare_solver
 
 _kernel = LazyModule("._max_margin_kernel", __package__)
 
@@ -197,8 +194,7 @@ def _relaxed_oracle(cardinalities: Integers, edges: Integers) -> _Oracle:
     # Any tables that are not constant give the polytope's columns in the order of a plane.
     identities = np.tile(np.eye(states), (len(edges), 1, 1))
     template = padded_model(np.full(count, states), np.zeros((count, states)), edges, identities)
-    highs = LocalPolytope(reduce_model(template), Limits(), "the relaxation").program()
-    highs.cbSimplexInterrupt.clear()  # each program is tiny
+    highs = local_polytope_program(template)
     absent = np.where(np.arange(states) < cardinalities[:, None], 0.0, _ABSENT)
 
     def oracle(scores: Floats, tables: Floats) -> Floats:

@@ -1,183 +1,161 @@
-"""Sixteen Markov chains from scattered starts, and what they say about their own mixing."""
+"""What all Markov chains share: sixteen run from scattered starts, and say how well they mixed."""
 
 import math
-import warnings
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
 from perturbmax._core import (
-    LANES,
     AccuracyWarning,
-    Floats,
+    ChainEstimate,
+    ChainSamples,
+    Cost,
     Integers,
     Limits,
     NotFoundError,
+    Price,
     Progress,
-    UnsupportedModelError,
+    Rank,
+    TimeLimitError,
     label_dtype,
-    new_key,
+    warn,
 )
-from perturbmax._kernels.statistics import count_labels
-from perturbmax.mcmc._diagnostics import effective_samples, split_r_hat
-from perturbmax.mcmc._particles import Landscape, Particles
-from perturbmax.model._model import Model
-from perturbmax.model._pairwise import as_pairwise
-from perturbmax.model._reduction import reduce_model
+from perturbmax.mcmc._landscape import Landscape
+from perturbmax.mcmc._particles import Particles
+from perturbmax.mcmc._record import CHAINS, FEWEST_DRAWS, Record
+from perturbmax.method import Method, Run, count_option
+from perturbmax.model import Model, reduce_model, score_rows
 
-CHAINS = LANES
-FEWEST_DRAWS = 200  # of each chain: the diagnostics cannot judge fewer
-_LARGEST_R_HAT = 1.05
-_FEWEST_EFFECTIVE_SAMPLES = 100
-_WATCHED_VARIABLES = 12
+_DEFAULT_SAMPLES = 16_000
 _UPDATES_AT_ONCE = 2**18
-_START_ATTEMPTS = (30, 300, 3000)
+_BYTES_PER_UPDATE = 14  # its label, in two layouts, and the temporary arrays that score it
+_START_ATTEMPTS = (30, 300, 3000)  # the sweeps of each
+# Each stage's share of the time that is left when it begins.
+_START_SHARE, _WARM_UP_SHARE, _HALF_SHARES = 0.3, 0.25, (0.45, 0.9)
+_FEWEST_SWEEPS = 3
 
 
-class _Mover(Protocol):
-    def advance(self, draws: int, thin: int) -> Integers:
-        """Labels of shape (draws, CHAINS, n), `thin` sweeps apart."""
+class Mover(Protocol):
+    """The chains' present states, and their way of changing."""
+
+    def advance(self, draws: int, thin: int, limits: Limits) -> Integers:
+        """Labels of shape (draws, CHAINS, n), `thin` sweeps apart. Past the deadline, fewer and closer."""
 
 
-def _feasible_start(model: Model, generator: np.random.Generator, limits: Limits) -> Particles:
-    landscape = Landscape(reduce_model(model))
-    particles = Particles(landscape, CHAINS, generator)
-    for steps in _START_ATTEMPTS:
-        if not particles.totals(landscape.hard).any():
+@dataclass(frozen=True, kw_only=True)
+class ChainMethod(Method):
+    """Discard as many sweeps as half of the run takes, then draw `samples` in all, or what the time allows."""
+
+    rank: ClassVar[Rank] = Rank.CONVERGENT
+
+    samples: int | None = count_option(None, "how many samples to draw")
+    thin: int = count_option(1, "sweeps between a chain's draws")
+
+    @abstractmethod
+    def _mover(self, model: Model, start: Particles, generator: "np.random.Generator", run: Run) -> Mover: ...
+
+    def cost(self, model: Model, run: Run) -> Cost:
+        reduced, limits = reduce_model(model, run.limits)
+        draws = self._draws(run)
+        labels_a_draw = CHAINS * model.num_variables
+        kept = draws * labels_a_draw * label_dtype(model.max_cardinality).itemsize if run.verb == "sample" else 0
+        memory = reduced.memory + Landscape.check_limits(reduced, limits) + CHAINS * Particles.bytes_each(reduced)
+        memory += Record.bytes_for(model, draws, self._draws_at_once(model, draws)) + kept
+        memory += self._draws_at_once(model, draws) * labels_a_draw * _BYTES_PER_UPDATE
+        sweep = CHAINS * Landscape.sweep_seconds(reduced)
+        least = _FEWEST_SWEEPS * (sweep + labels_a_draw * Price.ARRAY_ENTRY) + Record.seconds_for(model)
+        return Cost(self.rank, least + 1.5 * draws * min(self.thin, 2**62) * sweep, memory, least_seconds=least)
+
+    def marginals(self, model: Model, run: Run) -> ChainEstimate:
+        record = self._run(model, run, kept=None)
+        value, stderr = record.frequencies()
+        return ChainEstimate(
+            value=value.reshape(*model.shape, -1),
+            stderr=stderr.reshape(*model.shape, -1),
+            kind="estimate",
+            method=self.name,
+            samples=CHAINS * record.draws,
+            **self._mixing(record),
+        )
+
+    def sample(self, model: Model, run: Run) -> ChainSamples:
+        """Spread evenly over a run that is long enough to judge."""
+        kept = np.empty((self._draws(run), CHAINS, model.num_variables), label_dtype(model.max_cardinality))
+        record = self._run(model, run, kept)
+        if CHAINS * record.draws < run.size:
+            drawn = CHAINS * record.draws
+            raise TimeLimitError(f"the chains drew only {drawn} of {run.size} samples within the time limit")
+        rows = np.linspace(record.draws - 1, 0, math.ceil(run.size / CHAINS)).round().astype(int)[::-1]
+        labels = kept[rows].reshape(-1, *model.shape)[: run.size]
+        return ChainSamples(labels=labels, kind="estimate", method=self.name, **self._mixing(record))
+
+    def _draws(self, run: Run) -> int:
+        """Of each chain: an even number."""
+        samples = max(run.size, self.samples or 0) if run.verb == "sample" else self.samples or _DEFAULT_SAMPLES
+        return 2 * math.ceil(max(samples / CHAINS, FEWEST_DRAWS) / 2)
+
+    def _draws_at_once(self, model: Model, draws: int) -> int:
+        return min(draws // 2, max(2, _UPDATES_AT_ONCE // (CHAINS * model.num_variables * self.thin)))
+
+    def _run(self, model: Model, run: Run, kept: Integers | None) -> Record:
+        """Each draw is also written into `kept`, if that is given."""
+        generator = run.generator()
+        draws = self._draws(run)
+        landscape = Landscape(*reduce_model(model, run.limits))
+        start = _feasible_start(landscape, generator, run.limits)
+        mover = self._mover(model, start, generator, run)
+        record = Record(model, draws, max(landscape.largest_step, 1.0), run.limits)
+        limits = run.limits.leaving(Record.seconds_for(model))
+        with Progress(draws * 3 // 2, self.name, unit="draw") as progress:
+
+            def half_a_run(share: float) -> Iterator[Integers]:
+                stage = limits.share(share)
+                step = self._draws_at_once(model, draws)
+                for done in range(0, draws // 2, step):
+                    piece = mover.advance(min(step, draws // 2 - done), self.thin, stage)
+                    yield np.ascontiguousarray(piece)
+                    progress.advance(len(piece))
+                    if stage.is_expired():
+                        return
+
+            for _ in half_a_run(_WARM_UP_SHARE):
+                pass
+            for half, share in enumerate(_HALF_SHARES):
+                for piece in half_a_run(share):
+                    if kept is not None:
+                        kept[record.draws : record.draws + len(piece)] = piece
+                    record.add(half, piece, score_rows(model, piece.reshape(-1, model.num_variables)))
+        return record
+
+    def _mixing(self, record: Record) -> dict[str, Any]:
+        """The fields that chain results add."""
+        mixing = record.mixing()
+        if not mixing.mixed:
+            warn(
+                f"the {self.name} chains have not mixed (R-hat {mixing.r_hat:.3g}, effective sample size "
+                f'{mixing.effective_samples:.0f}); draw more samples, raise thin, or use the method "smc"',
+                AccuracyWarning,
+            )
+        return mixing._asdict()
+
+
+def _feasible_start(landscape: Landscape, generator: "np.random.Generator", limits: Limits) -> Particles:
+    """Anneal the constraints alone. Chains that still break one then copy those that do not."""
+    particles = Particles(landscape, CHAINS, generator, limits)
+    stage = limits.share(_START_SHARE)
+    is_feasible = particles.totals(landscape.hard) == 0
+    for sweeps in _START_ATTEMPTS:
+        if is_feasible.all() or (is_feasible.any() and stage.is_expired()):
             break
-        for penalty in np.geomspace(0.5, 30, steps):
+        for penalty in np.geomspace(0.5, 30, sweeps):
             limits.check_time("the search for a feasible start")
-            particles.sweep(landscape.tempered(0.0, penalty))
-    feasible = np.flatnonzero(particles.totals(landscape.hard) == 0)
-    if not len(feasible):
+            particles.sweep(landscape.tempered(0.0, penalty), stop=limits.is_overdue)
+        is_feasible = particles.totals(landscape.hard) == 0
+    limits.check_time("the search for a feasible start")
+    if not is_feasible.any():
         raise NotFoundError('no chain found a feasible start; try the method "smc"')
-    particles.replace(np.resize(feasible, CHAINS))
+    particles.replace(np.resize(np.flatnonzero(is_feasible), CHAINS))
     return particles
-
-
-class _SingleSite:
-    def __init__(self, start: Particles, *, metropolis: bool) -> None:
-        self._particles, self._metropolis = start, metropolis
-        self._scores = start.landscape.tempered(1.0, math.inf)
-
-    def advance(self, draws: int, thin: int) -> Integers:
-        blocks = self._particles.blocks
-        trace = np.empty((draws, *blocks.shape[1:]), blocks.dtype)
-        self._particles.sweep(self._scores, thin, metropolis=self._metropolis, trace=trace)
-        return self._particles.landscape.model.to_labels(trace.transpose(0, 2, 1))
-
-
-class _SwendsenWang:
-    def __init__(self, model: Model, start: Particles, generator: np.random.Generator) -> None:
-        self._unary, self._edges, self._bonds = _as_potts(model)
-        self._labels = np.ascontiguousarray(start.landscape.model.to_labels(start.states).T)
-        self._generator = generator
-        count = len(self._unary) + len(self._edges)
-        self._scratch = (
-            np.zeros(count + -count % LANES),
-            np.zeros(len(self._unary), np.int64),
-            np.zeros_like(self._unary),
-        )
-
-    def advance(self, draws: int, thin: int) -> Integers:
-        from perturbmax._kernels.clusters import update
-
-        trace, key = np.empty((draws, *self._labels.shape), self._labels.dtype), np.uint64(new_key(self._generator))
-        update(self._unary, self._edges, self._bonds, self._labels, key, thin, self._scratch, trace)
-        return trace.transpose(0, 2, 1)
-
-
-def _as_potts(model: Model) -> tuple[Floats, Integers, Floats]:
-    """Fields, edges and signed bond probabilities. Any finite binary table is a Potts table plus fields."""
-    unary, edges, tables = as_pairwise(model, "Swendsen-Wang")
-    states = unary.shape[1]
-    if states == 1:
-        return unary, edges[:0], np.zeros(0)
-    usable: Any = np.isfinite(tables).all(axis=(1, 2))
-    tables = np.where(usable[:, None, None], tables, 0.0)
-    rows, columns = tables.mean(axis=2), tables.mean(axis=1)
-    rest = tables - rows[:, :, None] - columns[:, None, :]
-    weights = rest[:, 0, 0] - rest[:, 0, 1]
-    misfit = np.abs(rest - rest[:, :1, 1:2] - weights[:, None, None] * np.eye(states)).max(axis=(1, 2), initial=0)
-    usable &= (misfit <= 1e-12 * (1 + np.abs(tables).max(axis=(1, 2), initial=0))) & (
-        (weights > -1e-12) | (states == 2)
-    )
-    for edge in np.flatnonzero(~usable)[:1]:
-        raise UnsupportedModelError(
-            f"Swendsen-Wang needs finite binary or attractive Potts edges, but edge {tuple(edges[edge].tolist())} is "
-            'neither; use the method "gibbs"'
-        )
-    np.add.at(unary, edges.T, np.stack([rows, columns]))
-    return unary, edges, -np.sign(weights) * np.expm1(-np.abs(weights)) * ((weights > 0) | (states == 2))
-
-
-@dataclass(frozen=True)
-class ChainRun:
-    count: int
-    frequencies: Floats  # (CHAINS, n, k)
-    labels: Integers  # (kept draws, CHAINS, n)
-    mixing: dict[str, Any]  # the fields that chain results add
-
-
-def run_chains(
-    model: Model, method: str, samples: int, generator: np.random.Generator, limits: Limits, *, thin: int, keep: bool
-) -> ChainRun:
-    """Discard as many sweeps as the first half of the run takes, then draw `samples` in all, or what time allows."""
-    count, states = model.num_variables, model.max_cardinality
-    draws = 2 * math.ceil(max(samples / CHAINS, FEWEST_DRAWS) / 2)
-    limits.check_memory(CHAINS * (count * (40 * states + 60 + keep * draws) + 12 * _WATCHED_VARIABLES * draws), method)
-    start = _feasible_start(model, generator, limits)
-    mover: _Mover
-    if method == "swendsen-wang":
-        mover = _SwendsenWang(model, start, generator)
-    else:
-        mover = _SingleSite(start, metropolis=method == "metropolis")
-    watched = np.unique(np.linspace(0, count - 1, _WATCHED_VARIABLES).astype(int))
-    halves: Floats = np.zeros((2, CHAINS * count, states))
-    lengths = [0, 0]
-    scores, traces, kept = [], [], [np.zeros((0, CHAINS, count), label_dtype(states))]
-    with Progress(draws * 3 // 2, method, unit="draw") as progress:
-        for _ in _pieces(mover, count, draws // 2, thin, limits.share(0.2), progress):
-            pass
-        for half, share in enumerate((0.3, 0.45)):
-            for piece in _pieces(mover, count, draws // 2, thin, limits.share(share), progress):
-                count_labels(piece.reshape(len(piece), -1), halves[half])
-                lengths[half] += len(piece)
-                scores.append(model._score_rows(piece.reshape(-1, count)).reshape(-1, CHAINS))
-                traces.append(piece[:, :, watched])
-                kept.extend([piece] * keep)
-    halves = halves.reshape(2, CHAINS, count, states)
-    mixing = _judge(method, halves, lengths, np.concatenate(scores), np.concatenate(traces))
-    return ChainRun(CHAINS * sum(lengths), halves.sum(axis=0) / sum(lengths), np.concatenate(kept), mixing)
-
-
-def _pieces(
-    mover: _Mover, variables: int, draws: int, thin: int, limits: Limits, progress: Progress
-) -> Iterator[Integers]:
-    step = max(2, _UPDATES_AT_ONCE // (CHAINS * variables * thin))
-    for start in range(0, draws, step):
-        size = min(step, draws - start)
-        yield np.ascontiguousarray(mover.advance(size, thin))
-        progress.advance(size)
-        if not limits.seconds_left:
-            return
-
-
-def _judge(method: str, halves: Floats, lengths: list[int], scores: Floats, traces: Integers) -> dict[str, Any]:
-    shares = (halves / np.reshape(lengths, (2, 1, 1, 1))).reshape(2 * CHAINS, -1)
-    parts = np.split(scores - scores[0, 0], lengths[:1])
-    means = np.column_stack([shares, np.concatenate([part.mean(axis=0) for part in parts])])
-    variances = np.column_stack([shares * (1 - shares), np.concatenate([part.var(axis=0) for part in parts])])
-    r_hat = split_r_hat(means, variances, min(lengths))
-    effective = min(effective_samples(trace) for trace in (scores, *traces.transpose(2, 0, 1)))
-    mixed = r_hat <= _LARGEST_R_HAT and effective >= _FEWEST_EFFECTIVE_SAMPLES and sum(lengths) >= FEWEST_DRAWS
-    if not mixed:
-        warnings.warn(
-            f"the {method} chains have not mixed (R-hat {r_hat:.3g}, effective sample size {effective:.0f}); "
-            'draw more samples, raise thin, or use the method "smc"',
-            AccuracyWarning,
-            stacklevel=2,
-        )
-    return {"r_hat": r_hat, "effective_samples": effective, "mixed": mixed}

@@ -9,7 +9,8 @@ _ROUNDING = 1e-20
 
 def split_r_hat(means: Floats, variances: Floats, length: int) -> float:
     """The largest over some quantities, from each half chain's mean and variance: both (half chains, quantities)."""
-    within, between = variances.mean(axis=0) * length / max(length - 1, 1), means.var(axis=0, ddof=1)
+    within = variances.mean(axis=0) * length / max(length - 1, 1)
+    between = means.var(axis=0, ddof=1)
     moving = within > _ROUNDING
     if (between[~moving] > _ROUNDING).any():
         return np.inf
@@ -18,8 +19,9 @@ def split_r_hat(means: Floats, variances: Floats, length: int) -> float:
 
 def effective_samples(trace: Floats) -> float:
     """For a trace of shape (draws, chains), by Geyer's initial monotone sequence."""
-    draws, means = len(trace), trace.mean(axis=0)
-    spectrum = np.fft.rfft(trace - means, 2 << draws.bit_length(), axis=0)
+    draws = len(trace)
+    means = trace.mean(axis=0)
+    spectrum = np.fft.rfft(trace - means, 2 << (draws - 1).bit_length(), axis=0)
     covariance = np.fft.irfft(np.square(np.abs(spectrum)).mean(axis=1))[:draws] / draws
     variance = covariance[0] + means.var(ddof=1)
     if variance <= _ROUNDING:

@@ -1,150 +1,136 @@
-"""Many states of one model, moved together by single-site sweeps at any temperature."""
+"""Many states of one model, moved together by single-site sweeps."""
 
+import itertools
 from collections.abc import Callable
-from concurrent.futures import Executor
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from perturbmax._core import LANES, Floats, Integers, TooLargeError, aligned_zeros, new_key
-from perturbmax._kernels import single_site
-from perturbmax._kernels.single_site import Links, Scores
-from perturbmax.model._factor_graph import factor_graph, joined, starts_of
-from perturbmax.model._factors import FactorGroup
-from perturbmax.model._reduction import ReducedModel
+from perturbmax._core import LANES, Budget, Floats, Integers, LazyModule, Limits, Workers, aligned_zeros, new_key
+from perturbmax.mcmc._landscape import Landscape, Scores
+from perturbmax.model import ReducedModel
 
-_MOST_STATES = 2**16
-# What one particle's sweep and score cost, roughly.
-_SECONDS_PER_VARIABLE = 2.2e-9
-_SECONDS_PER_LINK = 0.35e-9
-_SECONDS_PER_STATE = 1.0e-9
-_SECONDS_PER_LOOKUP = 0.55e-9
+_kernel = LazyModule("._sweep_kernel", __package__)
+
+_WORK = "sweeping"
+MOST_ROUNDS = 2**62  # a kernel counts in 64 bits, and no run gets this far
 
 
-class Landscape:
-    """A model's score in two parts: `soft`, which is finite, and `hard`, which counts the broken constraints.
+class Moves(NamedTuple):
+    """A run of sweeps. Updates are numbered block by block, then round by round, then variable by variable."""
 
-    A forbidden entry gets its table's lowest finite score in `soft`, so breaking a constraint never pays.
-    """
+    key: np.uint64
+    rounds: int
+    thin: int  # rounds between the rows of a trace
+    metropolis: bool
 
-    def __init__(self, model: ReducedModel) -> None:
-        if model.cardinalities.max() > _MOST_STATES:
-            raise TooLargeError(f"chains and particles take variables of at most {_MOST_STATES} states")
-        self.model = model
-        unary = np.where(model.unary > -np.inf, model.unary, 0.0)
-        unary = np.pad(unary, ((0, 0), (0, unary.shape[1] == 1)))
-        self.constant = model.constant
-        edges, couplings, general = [], [], []
-        for group in model.groups:
-            linear: Any = np.isfinite(group.tables).reshape(len(group.tables), -1).all(axis=1) & (
-                group.tables.shape[1:] == (2, 2)
-            )
-            if linear.any():
-                edges.append(group.scopes[linear])
-                couplings.append(self._linearise(group.take(linear), unary))
-            if not linear.all():
-                general.append(group.take(~linear))
-        ends = joined(edges).reshape(-1, 2)
-        order = np.argsort(ends.ravel(), kind="stable")
-        self.links = Links(starts_of(np.bincount(ends.ravel(), minlength=len(unary))), ends[:, ::-1].ravel()[order])
-        self.graph, tables = factor_graph(model.cardinalities, general)
-        forbidden = tables == -np.inf
-        if forbidden.any():
-            lowest = np.minimum.reduceat(np.where(forbidden, np.inf, tables), self.graph.first_entry[:-1])
-            tables = np.where(forbidden, np.repeat(lowest, np.diff(self.graph.first_entry)), tables)
-        self.soft = Scores(unary, np.repeat(joined(couplings, np.float64), 2)[order], tables)
-        self.hard = Scores(0 * unary, 0 * self.soft.couplings, forbidden.astype(float)) if forbidden.any() else None
-        self.seconds_per_sweep = self._modelled_seconds()
 
-    def _linearise(self, group: FactorGroup, unary: Floats) -> Floats:
-        neither, second, first, both = group.tables.reshape(-1, 4).T
-        self.constant += float(neither.sum())
-        np.add.at(unary[:, 1], group.scopes.T, np.stack([first - neither, second - neither]))
-        return both + neither - first - second
-
-    def _modelled_seconds(self) -> float:
-        states = self.model.cardinalities
-        lookups = (states[self.graph.variable_of] + 1).sum() + len(self.graph.first_slot) * (
-            1 + (self.hard is not None)
-        )
-        return float(
-            len(states) * _SECONDS_PER_VARIABLE
-            + len(self.links.neighbours) * _SECONDS_PER_LINK
-            + states[states > 2].sum() * _SECONDS_PER_STATE
-            + lookups * _SECONDS_PER_LOOKUP
-        )
-
-    @property
-    def largest_step(self) -> float:
-        """About the most that one factor can change the score by."""
-        parts = (np.ptp(self.soft.unary, axis=1), np.abs(self.soft.couplings), np.ptp(np.append(self.soft.tables, 0)))
-        return float(max(np.max(part, initial=0.0) for part in parts))
-
-    def tempered(self, inverse_temperature: float, penalty: float) -> Scores:
-        """`penalty` is the cost of each broken constraint, and may be inf."""
-        unary, couplings, tables = (inverse_temperature * part for part in self.soft)
-        if self.hard is not None:
-            tables[self.hard.tables > 0] -= penalty
-        return Scores(unary, couplings, tables)
+def _state_dtype(model: ReducedModel) -> np.dtype[np.integer]:
+    return np.dtype(np.uint8 if model.cardinalities.max() <= 256 else np.uint16)
 
 
 class Particles:
-    """Starts from uniform states. `count` is a multiple of LANES. A pool's threads change no result."""
+    """They start from uniform states, unless the time runs out first.
+
+    Args:
+        count: a multiple of LANES.
+        workers: threads for the sweeps, which change no result.
+
+    Attributes:
+        blocks: the states, shape (count / LANES, n, LANES).
+    """
 
     def __init__(
         self,
         landscape: Landscape,
         count: int,
-        generator: np.random.Generator,
-        pool: Executor | None = None,
-        threads: int = 1,
+        generator: "np.random.Generator",
+        limits: Limits,
+        workers: Workers | None = None,
     ) -> None:
-        self.landscape, self.count, self._generator = landscape, count, generator
-        self._pool, self._threads = pool, threads
-        cardinalities = landscape.model.cardinalities
-        dtype = np.uint8 if cardinalities.max() <= 256 else np.uint16
-        self.blocks = np.zeros((count // LANES, len(cardinalities), LANES), dtype)
+        self.landscape = landscape
+        self.count = count
+        self._generator = generator
+        self._limits = limits
+        self._workers = workers
+        self._blocks_a_piece = Budget.PIECE / (LANES * landscape.seconds_per_sweep)
+        self.blocks = np.zeros((count // LANES, len(landscape.model.labels), LANES), _state_dtype(landscape.model))
         self._spare = np.empty_like(self.blocks)
         self._no_trace = self.blocks[:0].copy()
-        self.sweep(landscape.tempered(0.0, 0.0))
+        self.sweep(landscape.tempered(0.0, 0.0), stop=limits.is_overdue)
 
-    @property
-    def states(self) -> Integers:
+    @staticmethod
+    def bytes_each(model: ReducedModel) -> int:
+        """Of one particle, which has two generations."""
+        return 2 * len(model.labels) * _state_dtype(model).itemsize
+
+    def labels(self) -> Integers:
         """Shape (count, n)."""
-        return self.blocks.transpose(0, 2, 1).reshape(self.count, -1)
+        model = self.landscape.model
+        labels = np.empty((len(self.blocks), LANES, len(model.labels)), model.labels.dtype)
+        for blocks in self._limits.pieces(len(labels), 10 * labels[:1].size, _WORK):
+            labels[blocks] = model.to_labels(self.blocks[blocks].transpose(0, 2, 1))
+        return labels.reshape(self.count, -1)
 
-    def _in_parts(self, work: Callable[[int, int], None]) -> None:
-        if self._pool is None or self._threads == 1:
-            work(0, len(self.blocks))
-        else:
-            bounds = np.linspace(0, len(self.blocks), self._threads + 1).astype(int).tolist()
-            list(self._pool.map(work, bounds[:-1], bounds[1:]))
+    def sweep(self, scores: Scores, sweeps: int = 1, *, stop: Callable[[], bool]) -> None:
+        """Gibbs sweeps of every particle. They end early once `stop` says so, which leaves the target invariant."""
+        moves = Moves(np.uint64(new_key(self._generator)), sweeps, 1, False)
+        self._in_parts(lambda first, last: self._move(scores, moves, range(first, last), self._no_trace, stop))
 
-    def sweep(self, scores: Scores, sweeps: int = 1, *, metropolis: bool = False, trace: Any = None) -> None:
-        key, landscape = np.uint64(new_key(self._generator)), self.landscape
-        trace = self._no_trace if trace is None else trace
+    def trace(self, scores: Scores, draws: int, thin: int, *, metropolis: bool, stop: Callable[[], bool]) -> Integers:
+        """The states of a single block after every `thin` sweeps, shape (draws, n, LANES).
 
-        def work(start: int, stop: int) -> None:
-            local = aligned_zeros(scores.unary.shape[1] * LANES, np.float64)
-            states = self.blocks[start:stop]
-            single_site.sweep(
-                landscape.graph, landscape.links, scores, states, key, start, sweeps, metropolis, local, trace
-            )
+        If `stop` ends the run early there are fewer, and the last is wherever the block then stood.
+        """
+        thin = min(thin, MOST_ROUNDS // draws)
+        moves = Moves(np.uint64(new_key(self._generator)), draws * thin, thin, metropolis)
+        trace = np.empty((draws, *self.blocks.shape[1:]), self.blocks.dtype)
+        updates = self._move(scores, moves, range(1), trace, stop)
+        last = min(draws - 1, updates // (thin * self.blocks.shape[1]))
+        trace[last] = self.blocks[0]
+        return trace[: last + 1]
 
-        self._in_parts(work)
+    def _move(self, scores: Scores, moves: Moves, blocks: range, trace: Integers, stop: Callable[[], bool]) -> int:
+        """Returns the number of the first update that was not made."""
+        variables = self.blocks.shape[1]
+        done, end = (block * moves.rounds * variables for block in (blocks.start, blocks.stop))
+        piece = max(1, int(self._blocks_a_piece * variables))
+        graph, links = self.landscape.graph, self.landscape.links
+        local = aligned_zeros(scores.unary.shape[1] * LANES, np.float64)
+        while done < end:
+            goal = min(done + piece, end)
+            _kernel.sweep(graph, links, scores, self.blocks, moves, done, goal, local, trace)
+            done = goal
+            if done < end and stop():
+                break
+        return done
 
     def totals(self, scores: Scores | None) -> Floats:
-        totals, landscape = np.zeros(self.count), self.landscape
+        """Each particle's score under `scores`; zero under None."""
+        totals = np.zeros(self.count)
+        graph, links = self.landscape.graph, self.landscape.links
 
-        def work(start: int, stop: int) -> None:
-            single_site.total_scores(
-                landscape.graph, landscape.links, scores, self.blocks[start:stop], totals[start * LANES :]
-            )
+        def work(first: int, last: int) -> None:
+            for part in self._limits.slices(last - first, max(1, int(self._blocks_a_piece)), _WORK):
+                start, stop = first + part.start, first + part.stop
+                _kernel.total_scores(graph, links, scores, self.blocks[start:stop], totals[start * LANES :])
 
         if scores is not None:
             self._in_parts(work)
         return totals
 
     def replace(self, parents: Integers) -> None:
-        single_site.copy_particles(self.blocks, parents, self._spare)
+        """Make each particle a copy of the one that `parents` names."""
+        for blocks in self._limits.slices(len(self.blocks), max(1, int(self._blocks_a_piece)), _WORK):
+            _kernel.copy_particles(
+                self.blocks, parents[blocks.start * LANES : blocks.stop * LANES], self._spare[blocks]
+            )
         self.blocks, self._spare = self._spare, self.blocks
+
+    def _in_parts(self, work: Callable[[int, int], object]) -> None:
+        if self._workers is None or self._workers.count == 1:
+            work(0, len(self.blocks))
+            return
+        bounds = np.linspace(0, len(self.blocks), self._workers.count + 1).astype(int).tolist()
+        for future in [self._workers.submit(work, first, last) for first, last in itertools.pairwise(bounds)]:
+            future.result()

@@ -1,4 +1,7 @@
-"""Models, their generators and canonical form, result types and errors."""
+"""Models, their builders and canonical form, and the forms that methods and solvers work on.
+
+`__all__` is public. The names that are imported `as` themselves are for the package's other parts.
+"""
 
 from perturbmax._core import (
     AccuracyWarning,
@@ -18,18 +21,50 @@ from perturbmax._core import (
     TooLargeError,
     UnsupportedModelError,
 )
-from perturbmax.model._canonical import canonical_form
-from perturbmax.model._factors import FactorGroup as FactorGroup
-from perturbmax.model._grid import EDGE_ENDS as EDGE_ENDS, GridModel, grid_model, spin_glass
-from perturbmax.model._model import (
-    Model,
+from perturbmax.model._builders import (
     as_edges as as_edges,
     as_pairs as as_pairs,
-    check_model as check_model,
-    model_from_groups as model_from_groups,
+    grid_model,
     pairwise_model,
-    unknown_state_error as unknown_state_error,
+    spin_glass,
 )
+from perturbmax.model._canonical import canonical_form
+from perturbmax.model._factor_graph import (
+    FactorGraph as FactorGraph,
+    factor_graph as factor_graph,
+    factor_graph_bytes as factor_graph_bytes,
+)
+from perturbmax.model._factors import Census as Census, Factor as Factor, FactorGroup as FactorGroup
+from perturbmax.model._grid import (
+    EDGE_ENDS as EDGE_ENDS,
+    GridModel,
+    Lattice as Lattice,
+    potts_plane as potts_plane,
+    with_unary as with_unary,
+)
+from perturbmax.model._model import (
+    Model,
+    as_labels as as_labels,
+    census as census,
+    check_model as check_model,
+    derived as derived,
+    is_same_model as is_same_model,
+    model_from_groups as model_from_groups,
+    score_range as score_range,
+    score_rows as score_rows,
+    unknown_state_error as unknown_state_error,
+    with_factors as with_factors,
+    with_offsets as with_offsets,
+)
+from perturbmax.model._pairwise import Pairwise as Pairwise, as_pairwise as as_pairwise
+from perturbmax.model._penalties import (
+    MILDEST_PENALTY as MILDEST_PENALTY,
+    Reading as Reading,
+    readings as readings,
+    with_penalties_forbidden as with_penalties_forbidden,
+)
+from perturbmax.model._reduced import ReducedModel as ReducedModel
+from perturbmax.model._reduction import reduce_model as reduce_model
 
 __all__ = [
     "AccuracyWarning",

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from perturbmax._core import Floats, InvalidInputError, UnsupportedModelError, check_shape
-from perturbmax.model._factors import Factor, stack_factors
-from perturbmax.model._model import Model, model_from_groups
+from perturbmax.model._factors import Factor
+from perturbmax.model._model import Model, as_labels, check_model, model_from_groups
+from perturbmax.model._stacking import stack_factors
 
 
 def canonical_form(model: Model, reference: ArrayLike) -> Model:
@@ -16,11 +17,13 @@ def canonical_form(model: Model, reference: ArrayLike) -> Model:
     each larger scope.
 
     Args:
+        model: with factors of any arity.
         reference: a feasible labelling of shape `model.shape`, or one label for all variables.
     """
+    check_model(model)
     if np.ndim(reference) == 0:
         reference = np.full(model.shape, reference)
-    labels = model._as_labels(reference, "reference")
+    labels = as_labels(model, reference, "reference")
     check_shape(labels, model.shape, "reference")
     if model.score(labels) == -np.inf:
         raise InvalidInputError("the model forbids the reference labelling; choose a feasible one")
@@ -41,10 +44,12 @@ def canonical_form(model: Model, reference: ArrayLike) -> Model:
 
 
 def _accumulate(pending: dict[frozenset[int], Factor], scope: tuple[int, ...], table: Floats) -> None:
-    if known := pending.get(frozenset(scope)):
-        table = known[1] + table.transpose([scope.index(variable) for variable in known[0]])
-        scope = known[0]
-    pending[frozenset(scope)] = scope, table
+    variables = frozenset(scope)
+    if variables in pending:
+        known_scope, known_table = pending[variables]
+        table = known_table + table.transpose([scope.index(variable) for variable in known_scope])
+        scope = known_scope
+    pending[variables] = scope, table
 
 
 def _subtract(table: Floats, part: Floats, scope: tuple[int, ...]) -> Floats:

@@ -5,14 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perturbmax._core import Floats, Integers
-from perturbmax.model._factors import FactorGroup
+from perturbmax._core import Floats, Integers, joined, starts_of
+from perturbmax.model._factors import Census, FactorGroup
 
 
 class FactorGraph(NamedTuple):
+    """Factor f scores `weight_of[f] * tables[table_of[f] + entry]`. Those that share a table share its start."""
+
     cardinalities: Integers
     first_slot: Integers  # of each factor, and the end
-    first_entry: Integers  # of each factor's table, and the end
+    table_of: Integers  # each factor's
+    weight_of: Floats
     variable_of: Integers  # each slot's
     factor_of: Integers
     stride_of: Integers
@@ -20,28 +23,34 @@ class FactorGraph(NamedTuple):
     first_of_variable: Integers  # in `slots`, and the end
 
 
-def starts_of(lengths: Integers) -> Integers:
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
-
-
-def joined(parts: Sequence[Integers | Floats], dtype: type = np.int64) -> Integers:
-    return np.concatenate([np.zeros(0, dtype), *(np.ravel(part) for part in parts)])
+def factor_graph_bytes(variables: int, size: Census) -> int:
+    """The peak of `factor_graph`."""
+    return 24 * variables + 40 * size.factors + 40 * size.slots + 8 * size.stored_entries
 
 
 def factor_graph(cardinalities: Integers, groups: Sequence[FactorGroup]) -> tuple[FactorGraph, Floats]:
-    """The graph, and all of its tables end to end."""
-    arities = joined([np.full(len(group.scopes), group.arity) for group in groups])
-    sizes = joined([np.full(len(group.scopes), group.tables[0].size) for group in groups])
-    strides = [np.tile(np.cumprod((1, *group.tables.shape[:1:-1]))[::-1], len(group.scopes)) for group in groups]
-    variable_of = joined([group.scopes for group in groups])
+    """The graph, and all of its stored tables end to end."""
+    group_starts = starts_of(np.array([group.tables.size for group in groups], np.int64))
+    table_starts = (
+        start + np.arange(group.size) * (0 if group.is_shared else group.entries)
+        for group, start in zip(groups, group_starts, strict=False)
+    )
+    arities = joined(np.full(group.size, group.arity) for group in groups)
+    variable_of = joined(group.scopes for group in groups)
     graph = FactorGraph(
         cardinalities=cardinalities.astype(np.int64),
         first_slot=starts_of(arities),
-        first_entry=starts_of(sizes),
+        table_of=joined(table_starts),
+        weight_of=joined((np.ones(group.size) if group.weights is None else group.weights for group in groups), float),
         variable_of=variable_of,
         factor_of=np.repeat(np.arange(len(arities)), arities),
-        stride_of=joined(strides),
+        stride_of=joined(np.tile(_strides(group.shape), group.size) for group in groups),
         slots=np.argsort(variable_of, kind="stable"),
         first_of_variable=starts_of(np.bincount(variable_of, minlength=len(cardinalities))),
     )
-    return graph, joined([group.tables for group in groups], np.float64)
+    return graph, joined((group.tables for group in groups), float)
+
+
+def _strides(shape: tuple[int, ...]) -> Integers:
+    """Of a table whose last axis changes fastest."""
+    return np.cumprod((1, *shape[:0:-1]))[::-1]

@@ -1,119 +1,132 @@
 """Factors of one table shape, stacked so that no code needs a Python object for each."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from perturbmax._core import (
-    Floats,
-    Integers,
-    InvalidInputError,
-    as_floats,
-    as_integers,
-    bad_score_error,
-    find_bad_score,
-    first_index,
-    frozen,
-    split_by_row,
-)
+from perturbmax._core import Floats, Integers, checkpoint
 
 Factor: TypeAlias = tuple[tuple[int, ...], Floats]
-_LOOKUPS_AT_ONCE = 2**18
+_LOOKUPS_AT_ONCE = 2**13
 
 
 class FactorGroup(NamedTuple):
+    """Either one table for each factor, or one shared table with a weight for each factor.
+
+    Weights are finite. Those of a shared table that holds -inf are all 1.
+    """
+
     scopes: Integers  # (count, arity)
-    tables: Floats  # (count, *cardinalities)
+    tables: Floats  # (count, *shape), or (1, *shape) if shared
     positions: Integers  # (count,): each factor's place in the model's list
+    weights: Floats | None = None  # (count,), if shared
+
+    @classmethod
+    def sharing(cls, scopes: Integers, table: Floats, positions: Integers) -> "FactorGroup":
+        """Factors that all have the one table as it is."""
+        return cls(scopes, table[None], positions, np.broadcast_to(1.0, len(scopes)))
+
+    @property
+    def size(self) -> int:
+        """The number of factors."""
+        return len(self.scopes)
 
     @property
     def arity(self) -> int:
-        return int(self.scopes.shape[1])
+        return self.scopes.shape[1]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of one table."""
+        return self.tables.shape[1:]
+
+    @property
+    def entries(self) -> int:
+        """In one table."""
+        return math.prod(self.shape)
+
+    @property
+    def is_shared(self) -> bool:
+        return self.weights is not None
+
+    def forbids_anything(self) -> bool:
+        return bool(self.tables.min() == -np.inf)
+
+    def take(self, rows: Integers | slice) -> "FactorGroup":
+        """Some of the factors. A shared table stays shared."""
+        if self.weights is None:
+            return FactorGroup(self.scopes[rows], self.tables[rows], self.positions[rows])
+        return FactorGroup(self.scopes[rows], self.tables, self.positions[rows], self.weights[rows])
+
+    def subset(self, rows: Integers) -> "FactorGroup":
+        """`take`, for ascending rows, with no copy if they are all there are."""
+        return self if len(rows) == self.size else self.take(rows)
+
+    def expanded(self) -> Floats:
+        """Every factor's own table. For large shared tables, call it only on a few factors at a time."""
+        if self.weights is None:
+            return self.tables
+        return self.weights.reshape(-1, *[1] * self.arity) * self.tables
 
     def factors(self) -> Iterator[Factor]:
+        """Those that have a shared table with the weight 1 all get the same array."""
+        shared = self.tables[0, ...]
         for row, scope in enumerate(self.scopes.tolist()):
-            yield tuple(scope), self.tables[row, ...]
+            if self.weights is None:
+                yield tuple(scope), self.tables[row, ...]
+            else:
+                yield tuple(scope), shared if self.weights[row] == 1 else np.asarray(self.weights[row] * shared)
 
-    def take(self, rows: Integers) -> "FactorGroup":
-        return FactorGroup(self.scopes[rows], self.tables[rows], self.positions[rows])
+    def lookup(self, rows: Integers, states: Sequence[Integers]) -> Floats:
+        """The entries of some factors at some states, one array for each axis. All broadcast together."""
+        if self.weights is None:
+            return self.tables[rows, *states]
+        return self.weights[rows] * self.tables[0, *states]
+
+    def highest(self) -> Floats:
+        """Each factor's largest entry."""
+        if self.weights is None:
+            return self.tables.max(axis=tuple(range(1, self.tables.ndim)))
+        return self.weights * np.where(self.weights < 0, self.tables.min(), self.tables.max())
 
 
-def stack_factors(factors: Iterable[tuple[ArrayLike, ArrayLike]]) -> list[FactorGroup]:
-    by_shape = defaultdict(list)
-    for position, factor in enumerate(factors):
-        try:
-            scope, table = factor
-        except (TypeError, ValueError):
-            raise InvalidInputError(f"factor {position} must be a (scope, table) pair") from None
-        variables = as_integers(scope, f"the scope of factor {position}").reshape(-1)
-        scores = as_floats(table, f"the table of factor {position}")
-        by_shape[len(variables), scores.shape].append((variables, scores, position))
-    return [FactorGroup(*map(np.array, zip(*members, strict=True))) for members in by_shape.values()]
+class Census(NamedTuple):
+    """How large the factors on two or more variables are, for working out costs."""
 
+    factors: int
+    slots: int  # the lengths of all scopes
+    entries: int  # of all tables, with a shared one counted for each factor
+    stored_entries: int  # the same, with a shared one counted once
 
-def check_group(group: FactorGroup, cardinalities: Integers) -> None:
-    missing = (group.scopes < 0) | (group.scopes >= len(cardinalities))
-    if missing.any():
-        row, axis = first_index(missing)
-        raise InvalidInputError(
-            f"factor {group.positions[row]} names variable {group.scopes[row, axis]}; "
-            f"there are only {len(cardinalities)}, numbered from 0"
+    @classmethod
+    def of(cls, groups: Iterable[FactorGroup]) -> "Census":
+        couplings = [group for group in groups if group.arity >= 2]
+        return cls(
+            factors=sum(group.size for group in couplings),
+            slots=sum(group.scopes.size for group in couplings),
+            entries=sum(group.size * group.entries for group in couplings),
+            stored_entries=sum(group.tables.size for group in couplings),
         )
-    shape = group.tables.shape[1:]
-    for expected, rows in split_by_row(cardinalities[group.scopes]):
-        if tuple(expected) != shape:
-            raise InvalidInputError(
-                f"the table of factor {group.positions[rows[0]]} must have shape {tuple(expected)}, not {shape}"
-            )
-    if (index := find_bad_score(group.tables)) is not None:
-        place = f"entry {list(index[1:])} of factor {group.positions[index[0]]}"
-        raise bad_score_error(place, group.tables[index])
 
 
-def without_repeats(group: FactorGroup) -> Iterator[FactorGroup]:
-    """A scope that names a variable twice can only ever read its table's diagonal, so keep just that."""
-    first_axis = np.tile(np.arange(group.arity), (len(group.scopes), 1))
-    for axis in reversed(range(group.arity)):
-        first_axis[group.scopes == group.scopes[:, [axis]]] = axis
-    for pattern, rows in split_by_row(first_axis):
-        scopes, tables, positions = group if len(rows) == len(group.scopes) else group.take(rows)
-        kept = sorted(set(pattern))
-        if len(kept) < group.arity:
-            scopes = scopes[:, kept]
-            operands: Any = (tables, [group.arity, *pattern], [group.arity, *kept])
-            tables = np.einsum(*operands)
-        yield FactorGroup(frozen(scopes.astype(np.int64)), frozen(tables), positions)
-
-
-def merge_parallel(groups: Iterable[FactorGroup]) -> list[FactorGroup]:
-    """One factor for each set of variables, with its scope in ascending order."""
-    by_shape = defaultdict(list)
+def used_entries(groups: Iterable[FactorGroup], labels: Integers) -> Iterator[tuple[slice, Floats]]:
+    """Piece by piece: some rows of `labels`, and the entries of some factors there, shape (rows, factors)."""
     for group in groups:
-        for axes, rows in split_by_row(np.argsort(group.scopes, axis=1)):
-            scopes, tables, positions = group if len(rows) == len(group.scopes) else group.take(rows)
-            tables = tables.transpose(0, *(axis + 1 for axis in axes))
-            by_shape[tables.shape[1:]].append((scopes[:, axes], tables, positions))
-    merged = []
-    for parts in by_shape.values():
-        scopes, tables, positions = map(np.concatenate, zip(*parts, strict=True))
-        order = np.lexsort(scopes.T[::-1])
-        starts = np.flatnonzero(np.append(True, (scopes[order[1:]] != scopes[order[:-1]]).any(axis=1)))
-        if len(starts) < len(order):
-            scopes, positions = scopes[order[starts]], positions[order[starts]]
-            tables = np.add.reduceat(tables[order], starts)
-        merged.append(FactorGroup(scopes, tables, positions))
-    return merged
+        for first in range(0, group.size, _LOOKUPS_AT_ONCE):
+            checkpoint()
+            factors = np.arange(first, min(first + _LOOKUPS_AT_ONCE, group.size))
+            scopes = group.scopes[first : first + _LOOKUPS_AT_ONCE]
+            step = _LOOKUPS_AT_ONCE // len(factors)
+            for start in range(0, len(labels), step):
+                rows = slice(start, start + step)
+                yield rows, group.lookup(factors, [labels[rows, variables] for variables in scopes.T])
 
 
 def score_groups(groups: Iterable[FactorGroup], labels: Integers) -> Floats:
     """The sum of the factors at each row of `labels`."""
     scores = np.zeros(len(labels))
-    for scopes, tables, _ in groups:
-        step = max(1, _LOOKUPS_AT_ONCE // len(scopes))
-        for start in range(0, len(labels), step):
-            states = (labels[start : start + step, variables] for variables in scopes.T)
-            scores[start : start + step] += tables[np.arange(len(scopes)), *states].sum(axis=-1)
+    for rows, entries in used_entries(groups, labels):
+        scores[rows] += entries.sum(axis=-1)
     return scores

@@ -1,191 +1,166 @@
-"""Grid models, held as a few dense arrays, and the spin glasses of the papers."""
+"""Grid models: an array of variables, whose edges are offsets into it."""
 
+import math
+import string
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from perturbmax._core import (
-    Floats,
-    Integers,
-    InvalidInputError,
-    RandomSource,
-    as_count,
-    as_generator,
-    as_positive,
-    as_scores,
-    check_choice,
-    check_shape,
-    checked_scores,
-    frozen,
-)
-from perturbmax.model._factors import FactorGroup
-from perturbmax.model._model import Model
+from perturbmax._core import Bools, Floats, Integers, Limits, frozen
+from perturbmax.model._factors import Census, FactorGroup
+from perturbmax.model._model import Model, ScoreStack, forbidding_below
 
-_ALL, _HEAD, _TAIL = slice(None), slice(None, -1), slice(1, None)
-# For each direction, the pixels at the two ends of its edges.
-EDGE_ENDS = {
-    "horizontal": ((_ALL, _HEAD), (_ALL, _TAIL)),
-    "vertical": ((_HEAD, _ALL), (_TAIL, _ALL)),
-    "diagonal": ((_HEAD, _HEAD), (_TAIL, _TAIL)),
-    "antidiagonal": ((_HEAD, _TAIL), (_TAIL, _HEAD)),
-}
+Offset: TypeAlias = tuple[int, ...]  # from an edge's earlier end to its later one, along each axis
+Region: TypeAlias = tuple[slice, ...]
+
+DIRECTIONS: dict[str, Offset] = {"horizontal": (0, 1), "vertical": (1, 0), "diagonal": (1, 1), "antidiagonal": (1, -1)}
 
 
-FRAME_TOP = 2
-_FRAME_BLOCK = 16
-_ALIASING_COLUMNS = 512  # rows of a multiple of this length would compete for the same cache sets
+def edge_ends(offset: Offset) -> tuple[Region, Region]:
+    """The variables at the earlier and at the later ends of all edges with this offset."""
+    earlier = tuple(slice(None, -step) if step > 0 else slice(-step, None) for step in offset)
+    later = tuple(slice(None, step) if step < 0 else slice(step, None) for step in offset)
+    return earlier, later
 
 
-def _blank_frame(shape: tuple[int, ...], directions: int) -> Floats:
-    """Room for each weight at its edge's upper pixel (or right pixel, if horizontal), inside a margin of zeros.
-
-    The grid cut reads this array as it stands, so it needs no copy of the weights and no tests for borders.
-    """
-    pitch = (shape[1] // _FRAME_BLOCK + 1) * _FRAME_BLOCK
-    pitch += _FRAME_BLOCK * (pitch % _ALIASING_COLUMNS == 0)
-    return np.zeros((directions, 2 * FRAME_TOP + (shape[0] // 4 + 1) * 4, pitch))
+def edge_shape(shape: tuple[int, ...], offset: Offset) -> tuple[int, ...]:
+    """Of the array of all edges with this offset."""
+    return tuple(max(side - abs(step), 0) for side, step in zip(shape, offset, strict=True))
 
 
-def _weights_in(frame: Floats, shape: tuple[int, ...]) -> dict[str, Floats]:
-    pixels = frame[:, FRAME_TOP : FRAME_TOP + shape[0], : shape[1]]
-    places = {name: ends[name == "horizontal"] for name, ends in EDGE_ENDS.items()}
-    return {name: plane[place] for (name, place), plane in zip(places.items(), pixels, strict=False)}
+EDGE_ENDS = {name: edge_ends(offset) for name, offset in DIRECTIONS.items()}
+
+
+class Lattice(NamedTuple):
+    """A grid's arrays, for any number of axes. An edge scores its weight where its two labels agree."""
+
+    unary: Floats  # (*shape, k)
+    offsets: tuple[Offset, ...]
+    edge_weights: Floats  # (m,): the edges of each offset in turn, row by row
+    constant: float = 0.0
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.unary.shape[:-1]
+
+    def weights_by_offset(self) -> list[Floats]:
+        """Views of `edge_weights`, each in the shape of its offset's edges."""
+        views, start = [], 0
+        for offset in self.offsets:
+            shape = edge_shape(self.shape, offset)
+            views.append(self.edge_weights[start : start + math.prod(shape)].reshape(shape))
+            start += math.prod(shape)
+        return views
+
+    def edges(self, values: Integers) -> Iterator[tuple[Floats, Integers, Integers]]:
+        """For each offset: its weights, and the entries of `values` (..., *shape) at its edges' two ends."""
+        leading = [slice(None)] * (values.ndim - len(self.shape))
+        for offset, weights in zip(self.offsets, self.weights_by_offset(), strict=True):
+            earlier, later = edge_ends(offset)
+            yield weights, values[(*leading, *earlier)], values[(*leading, *later)]
 
 
 class GridModel(Model):
     """A Potts model on an image grid. Build one with `grid_model`."""
 
-    def __init__(self, unary: Floats, frame: Floats, constant: float = 0.0) -> None:
-        self._unary = unary
-        self._frame = frame
-        self._constant = constant
-        self._shape = unary.shape[:2]
-        self._weights = _weights_in(frame, self._shape)
-        self._cardinalities = np.broadcast_to(np.int64(unary.shape[2]), self.num_variables)
-        self.max_cardinality = unary.shape[2]
+    def __init__(self, lattice: Lattice) -> None:
+        self._lattice = lattice
+        self._shape = lattice.shape
+        self.max_cardinality = lattice.unary.shape[-1]
+        self._cardinalities = np.broadcast_to(np.int64(self.max_cardinality), self.num_variables)
+
+    def __reduce__(self) -> tuple[type, tuple[Lattice]]:
+        return type(self), (self._lattice,)
 
     @property
     def unary(self) -> Floats:
         """Each pixel's score for each label, shape (H, W, k)."""
-        return self._unary
+        return self._lattice.unary
 
     @property
     def weights(self) -> dict[str, Floats]:
         """The edge weights by direction, under the names of `grid_model`'s arguments."""
-        return dict(self._weights)
-
-    def _edges(self, pixels: Any) -> Iterator[tuple[Floats, Any, Any]]:
-        """Each direction's weights, with the entries of `pixels` (..., H, W) at its edges' two ends."""
-        for direction, weights in self._weights.items():
-            first, second = EDGE_ENDS[direction]
-            yield weights, pixels[..., *first], pixels[..., *second]
+        return dict(zip(DIRECTIONS, self._lattice.weights_by_offset(), strict=False))
 
     def _groups(self) -> tuple[FactorGroup, ...]:
-        numbers = np.arange(self.num_variables)
-        agree = np.eye(self.max_cardinality, dtype=bool)
-        parts = [(numbers[:, None], self._unary.reshape(len(numbers), -1))]
-        for weights, first, second in self._edges(numbers.reshape(self.shape)):
-            scopes = np.stack([first.ravel(), second.ravel()], axis=1)
-            parts.append((scopes, np.where(agree, weights.reshape(-1, 1, 1), 0.0)))
-        if self._constant:
-            parts.append((np.zeros((1, 0), np.int64), np.array([self._constant])))
-        starts = np.cumsum([0, *(len(scopes) for scopes, _ in parts)])
-        return tuple(
-            FactorGroup(scopes, tables, start + np.arange(len(scopes)))
-            for start, (scopes, tables) in zip(starts, parts, strict=False)
-            if len(scopes)
-        )
+        lattice, count = self._lattice, self.num_variables
+        variables = np.arange(count)
+        groups = [FactorGroup(variables[:, None], lattice.unary.reshape(count, -1), variables)]
+        ends = lattice.edges(variables.reshape(self.shape))
+        scopes = np.concatenate([np.stack([earlier, later], axis=-1).reshape(-1, 2) for _, earlier, later in ends])
+        positions = np.arange(count, count + len(scopes))
+        agreement = frozen(np.eye(self.max_cardinality))
+        edges = FactorGroup(scopes, agreement[None], positions, lattice.edge_weights)
+        is_hard = lattice.edge_weights == -np.inf
+        groups.append(edges.subset(np.flatnonzero(~is_hard)))
+        if is_hard.any():  # a group's weights are finite
+            disagreement = frozen(np.where(agreement, -np.inf, 0.0))
+            groups.append(FactorGroup.sharing(scopes[is_hard], disagreement, positions[is_hard]))
+        if lattice.constant:
+            no_scope = np.zeros((1, 0), np.int64)
+            groups.append(FactorGroup(no_scope, np.array([lattice.constant]), np.array([count + len(scopes)])))
+        return tuple(group for group in groups if group.size)
+
+    def _census(self) -> Census:
+        edges, entries = len(self._lattice.edge_weights), self.max_cardinality**2
+        return Census(factors=edges, slots=2 * edges, entries=edges * entries, stored_entries=entries)
+
+    def _score_stacks(self) -> list[ScoreStack]:
+        lattice = self._lattice
+        return [
+            ScoreStack(lattice.unary.reshape(self.num_variables, -1)),
+            ScoreStack(np.array([[0.0, 1.0]]), lattice.edge_weights),
+            ScoreStack(np.array([[lattice.constant]])),
+        ]
 
     def _score_rows(self, labels: Integers) -> Floats:
-        pixels = labels.reshape(-1, *self.shape)
-        scores = np.full(len(labels), self._constant)
+        lattice = self._lattice
+        labellings = labels.reshape(-1, *self.shape)
+        scores = np.full(len(labels), lattice.constant)
         for label in range(self.max_cardinality):
-            scores += _sum_where(self._unary[..., label], pixels == label)
-        for weights, first, second in self._edges(pixels):
-            scores += _sum_where(weights, first == second)
+            scores += _sum_where(lattice.unary[..., label], labellings == label)
+        for weights, earlier, later in lattice.edges(labellings):
+            scores += _sum_where(weights, earlier == later)
         return scores
 
-    def _observe(self, variables: Integers, labels: Integers) -> "GridModel":
-        unary = self._unary.copy()
+    def _observe(self, observed: list[tuple[int, int]]) -> "GridModel":
+        unary = self.unary.copy()
         rows = unary.reshape(self.num_variables, -1)
-        for variable, label in zip(variables.tolist(), labels.tolist(), strict=True):
-            rows[variable, :label] = rows[variable, label + 1 :] = -np.inf
-        return GridModel(frozen(unary), self._frame, self._constant)
+        for variable, label in observed:
+            rows[variable, :label] = -np.inf
+            rows[variable, label + 1 :] = -np.inf
+        return with_unary(self, unary)
+
+    def _with_offsets(self, offsets: Floats) -> "GridModel":
+        return with_unary(self, self.unary + offsets.reshape(self.unary.shape))
+
+    def _forbidding_below(self, threshold: float, limits: Limits) -> "GridModel":
+        lattice = self._lattice
+        return GridModel(
+            lattice._replace(
+                unary=forbidding_below(lattice.unary, threshold),
+                edge_weights=forbidding_below(lattice.edge_weights, threshold),
+            )
+        )
 
 
-def _sum_where(scores: Floats, chosen: Any) -> Floats:
-    """For each (H, W) mask in `chosen`, the sum of the scores that it selects."""
+def _sum_where(scores: Floats, masks: Bools) -> Floats:
+    """For each of a stack of masks, the sum of the scores that it selects."""
     if scores.size and scores.min() == -np.inf:  # multiplying would turn -inf * 0 into NaN
-        return np.where(chosen, scores, 0.0).sum(axis=(1, 2))
-    return np.einsum("ij,sij->s", scores, chosen)
+        return np.where(masks, scores, 0.0).sum(axis=tuple(range(1, masks.ndim)))
+    axes = string.ascii_lowercase[: scores.ndim]
+    return np.einsum(f"{axes},S{axes}->S", scores, masks)
 
 
-def grid_model(
-    unary: ArrayLike,
-    horizontal: ArrayLike,
-    vertical: ArrayLike,
-    *,
-    diagonal: ArrayLike | None = None,
-    antidiagonal: ArrayLike | None = None,
-) -> GridModel:
-    """A model on an H x W grid, where an edge's weight counts when its two pixels have the same label.
+def with_unary(grid: GridModel, unary: Floats) -> GridModel:
+    """The same edges, not copied, under trusted unary scores, which it takes over."""
+    return GridModel(grid._lattice._replace(unary=frozen(unary)))
 
-    A single number in place of an array of weights serves every edge of that direction.
 
-    Args:
-        unary: shape (H, W, k).
-        horizontal: shape (H, W-1); [r, c] joins (r, c) and (r, c+1).
-        vertical: shape (H-1, W); [r, c] joins (r, c) and (r+1, c).
-        diagonal: shape (H-1, W-1); [r, c] joins (r, c) and (r+1, c+1).
-        antidiagonal: shape (H-1, W-1); [r, c] joins (r, c+1) and (r+1, c).
+def potts_plane(model: Model) -> Lattice | None:
+    """The arrays of a Potts grid with two axes, whose offsets are the first two or four `DIRECTIONS`; else None.
+
+    Code for image grids asks only this, so it is the one place that must turn away other kinds of grid.
     """
-    scores = as_scores(unary, "unary")
-    if scores.ndim != 3 or scores.size == 0:
-        raise InvalidInputError(f"unary must have shape (H, W, k), each at least 1, not {scores.shape}")
-    given = {"horizontal": horizontal, "vertical": vertical}
-    if diagonal is not None or antidiagonal is not None:
-        given["diagonal"] = 0.0 if diagonal is None else diagonal
-        given["antidiagonal"] = 0.0 if antidiagonal is None else antidiagonal
-    frame = _blank_frame(scores.shape, len(given))
-    for direction, target in _weights_in(frame, scores.shape).items():
-        weights = checked_scores(given[direction], direction)
-        if weights.ndim and (weights.size or target.size):
-            check_shape(weights, target.shape, direction)
-        if target.size:
-            target[:] = weights
-    return GridModel(scores, frozen(frame))
-
-
-def spin_glass(
-    shape: tuple[int, int],
-    *,
-    coupling: float = 1.0,
-    attractive: bool = True,
-    field: float = 1.0,
-    field_law: Literal["normal", "uniform"] = "normal",
-    rng: RandomSource = None,
-) -> GridModel:
-    """A random grid with the score sum_i h_i s_i + sum_ij w_ij s_i s_j, where s = 2 y - 1.
-
-    Couplings w are U[0, coupling] if `attractive`, else U[-coupling, coupling]. Fields h are
-    N(0, field^2), or U[-field, field] with `field_law="uniform"`.
-    """
-    if np.shape(shape) != (2,):
-        raise InvalidInputError(f"shape must be (rows, columns), not {shape!r}")
-    rows, columns = (as_count(side, "each side of the grid") for side in shape)
-    coupling = as_positive(coupling, "coupling", or_zero=True)
-    field = as_positive(field, "field", or_zero=True)
-    check_choice(field_law, ("normal", "uniform"), "field_law")
-    generator = as_generator(rng)
-    if field_law == "normal":
-        fields = generator.normal(0.0, field, (rows, columns))
-    else:
-        fields = generator.uniform(-field, field, (rows, columns))
-    lowest = 0.0 if attractive else -coupling
-    horizontal = generator.uniform(lowest, coupling, (rows, columns - 1))
-    vertical = generator.uniform(lowest, coupling, (rows - 1, columns))
-    # w s_i s_j = 2 w [y_i = y_j] - w
-    grid = grid_model(np.stack([-fields, fields], axis=-1), 2 * horizontal, 2 * vertical)
-    return GridModel(grid.unary, grid._frame, -float(horizontal.sum() + vertical.sum()))
+    return model._lattice if isinstance(model, GridModel) and len(model.shape) == 2 else None

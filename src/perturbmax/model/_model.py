@@ -1,9 +1,9 @@
-"""The general model: a sum of factors over discrete variables."""
+"""The general model, a sum of factors over discrete variables, and what other packages may ask of any model."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,13 +12,48 @@ from perturbmax._core import (
     Floats,
     Integers,
     InvalidInputError,
+    Limits,
     as_integers,
-    as_scores,
     check_shape,
     first_index,
     frozen,
+    joined,
+    split_by_row,
 )
-from perturbmax.model._factors import Factor, FactorGroup, check_group, score_groups, stack_factors, without_repeats
+from perturbmax.model._factors import Census, Factor, FactorGroup, score_groups
+from perturbmax.model._stacking import check_group, stack_factors, without_repeats
+
+T = TypeVar("T")
+
+
+class ScoreStack(NamedTuple):
+    """The values that some factors can take, without their scopes: a stack of tables, or one with weights."""
+
+    tables: Floats
+    weights: Floats | None = None
+
+    def lowest(self) -> float:
+        """The smallest value, or 0 if none is negative."""
+        least, most = self.tables.min(initial=0.0), self.tables.max(initial=0.0)
+        if self.weights is None:
+            return float(least)
+        from_negative_entry = least * self.weights.max(initial=0.0) if least else 0.0
+        from_negative_weight = most * self.weights.min(initial=0.0) if most else 0.0
+        return float(min(from_negative_entry, from_negative_weight))
+
+    def pieces(self, limits: Limits) -> Iterator[tuple[Floats, int]]:
+        """Arrays with the values of one factor in each row, and how many factors each row stands for."""
+        if self.weights is None:
+            for rows in limits.pieces(len(self.tables), 3 * self.tables[:1].nbytes, "reading the model"):
+                yield self.tables[rows].reshape(rows.stop - rows.start, -1), 1
+        elif (self.weights == 1).all():
+            yield self.tables.reshape(1, -1), len(self.weights)
+        else:
+            values = np.unique(self.tables)
+            for rows in limits.pieces(len(self.weights), 3 * values.nbytes, "reading the model"):
+                weights = self.weights[rows, None]
+                # A grid's weight may be -inf, and then does not count where the table holds 0.
+                yield np.multiply(weights, values, out=np.zeros((len(weights), len(values))), where=values != 0), 1
 
 
 class Model:
@@ -28,6 +63,7 @@ class Model:
         cardinalities: the number of labels of each variable.
         factors: (scope, table) pairs. A table has one axis for each variable of its scope, in that
             order, and holds natural-log scores; -inf forbids a state. Scopes may be empty or repeated.
+            One array that is the table of many factors is stored once.
 
     >>> Model([2, 2], [((0, 1), [[1.0, 0.0], [0.0, 3.0]])]).score([1, 1])
     3.0
@@ -46,12 +82,9 @@ class Model:
         groups = stack_factors(factors)
         for group in groups:
             check_group(group, counts)
-        self._adopt(counts, groups, counts.shape)
-
-    def _adopt(self, cardinalities: Integers, groups: Iterable[FactorGroup], shape: tuple[int, ...]) -> None:
-        self._shape = shape
-        self._cardinalities = frozen(cardinalities)
-        self._stored_groups = tuple(part for group in groups for part in without_repeats(group))
+        self._shape = counts.shape
+        self._cardinalities = frozen(counts)
+        self._stored_groups = _without_repeats(groups)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -60,6 +93,7 @@ class Model:
 
     @property
     def num_variables(self) -> int:
+        """n, the product of the shape."""
         return math.prod(self._shape)
 
     @property
@@ -69,6 +103,7 @@ class Model:
 
     @cached_property
     def max_cardinality(self) -> int:
+        """k, the most labels that any variable has."""
         return int(self._cardinalities.max())
 
     @property
@@ -76,60 +111,50 @@ class Model:
         """The (scope, table) pairs, in the order given. Built anew on each access."""
         groups = self._groups()
         factors = [factor for group in groups for factor in group.factors()]
-        positions = np.concatenate([np.zeros(0, np.int64), *(group.positions for group in groups)])
-        return [factors[index] for index in np.argsort(positions).tolist()]
+        order = np.argsort(joined(group.positions for group in groups))
+        return [factors[index] for index in order.tolist()]
 
     @property
     def edges(self) -> Integers:
         """The scopes of the factors on two variables, in the order given: shape (m, 2)."""
         groups = [group for group in self._groups() if group.arity == 2]
-        scopes = np.concatenate([np.zeros((0, 2), np.int64), *(group.scopes for group in groups)])
-        return scopes[np.argsort(np.concatenate([np.zeros(0, np.int64), *(group.positions for group in groups)]))]
-
-    def _groups(self) -> tuple[FactorGroup, ...]:
-        return self._stored_groups
+        scopes = joined(group.scopes for group in groups).reshape(-1, 2)
+        return scopes[np.argsort(joined(group.positions for group in groups))]
 
     def score(self, labels: ArrayLike) -> Any:
-        """The score of one labelling, as a float, or of a stack of shape (..., *shape), as an array."""
-        checked = self._as_labels(labels, "labels")
+        """The score of one labelling, as a float, or of many, as an array.
+
+        Args:
+            labels: shape `self.shape`, or (..., *self.shape) for many.
+        """
+        checked = as_labels(self, labels, "labels")
         leading = checked.shape[: checked.ndim - len(self.shape)]
         scores = self._score_rows(checked.reshape(-1, self.num_variables))
         return scores.reshape(leading) if leading else float(scores[0])
 
-    def _as_labels(self, labels: ArrayLike, name: str) -> Integers:
-        array = as_integers(labels, name)
-        if array.shape[-len(self.shape) :] != self.shape:
-            raise InvalidInputError(f"{name} must end in shape {self.shape}, not {array.shape}")
-        rows = array.reshape(-1, self.num_variables)
-        unknown = (rows < 0) | (rows >= self.cardinalities)
-        if unknown.any():
-            row, variable = first_index(unknown)
-            raise unknown_state_error(variable, self.cardinalities[variable], rows[row, variable])
-        return array
-
-    def _score_rows(self, labels: Integers) -> Floats:
-        """Scores of trusted labels of shape (size, n)."""
-        return score_groups(self._groups(), labels)
-
     def condition(self, evidence: Mapping[Any, int]) -> "Model":
         """Forbid every other label of the observed variables. The numbering and the scores stay.
 
-        ln Z of the result is the log of the total weight of the assignments that agree with the
-        evidence. On a grid a variable is its row-by-row number or a (row, column) pair.
+        ln Z of the result is the log of the total weight of the assignments that agree with the evidence.
+
+        Args:
+            evidence: each observed variable's label. On a grid, a variable is its row-by-row number or a
+                (row, column) pair.
         """
         if not isinstance(evidence, Mapping):
             raise InvalidInputError(f"evidence must map variables to labels, not be a {type(evidence).__name__}")
         variables = as_integers([self._number_of(key) for key in evidence], "evidence variables")
         labels = as_integers(list(evidence.values()), "evidence labels")
         check_shape(labels, variables.shape, "evidence labels")
-        for variable, label in zip(variables.tolist(), labels.tolist(), strict=True):
+        observed = list(zip(variables.tolist(), labels.tolist(), strict=True))
+        for variable, label in observed:
             if not 0 <= variable < self.num_variables:
                 raise InvalidInputError(
                     f"evidence names variable {variable}; there are only {self.num_variables}, numbered from 0"
                 )
             if not 0 <= label < self.cardinalities[variable]:
                 raise unknown_state_error(variable, self.cardinalities[variable], label)
-        return self._observe(variables, labels) if evidence else self
+        return self._observe(observed) if observed else self
 
     def _number_of(self, variable: Any) -> Any:
         if not isinstance(variable, tuple):
@@ -139,84 +164,163 @@ class Model:
         except (TypeError, ValueError):
             raise InvalidInputError(f"evidence names variable {variable}, outside shape {self.shape}") from None
 
-    def _observe(self, variables: Integers, labels: Integers) -> "Model":
-        return self._with_factors(
-            ((variable,), np.where(np.arange(self.cardinalities[variable]) == label, 0.0, -np.inf))
-            for variable, label in zip(variables.tolist(), labels.tolist(), strict=True)
-        )
-
-    def _with_factors(self, factors: Iterable[Factor]) -> "Model":
-        groups = self._groups()
-        count = sum(len(group.scopes) for group in groups)
-        added = [group._replace(positions=group.positions + count) for group in stack_factors(factors)]
-        return model_from_groups(self.cardinalities, [*groups, *added], self.shape)
-
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of shape {self.shape}, up to {self.max_cardinality} labels a variable>"
 
+    @cached_property
+    def _derived(self) -> dict[Hashable, Any]:
+        return {}
 
-def unknown_state_error(variable: int, states: int, label: int) -> InvalidInputError:
-    return InvalidInputError(f"variable {variable} has {states} states; state {label} does not exist")
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in self.__dict__.items() if name != "_derived"}
+
+    # A kind of model with storage of its own overrides the rest.
+
+    def _groups(self) -> tuple[FactorGroup, ...]:
+        return self._stored_groups
+
+    def _census(self) -> Census:
+        return Census.of(self._stored_groups)
+
+    def _score_stacks(self) -> list[ScoreStack]:
+        return [ScoreStack(group.tables, group.weights) for group in self._stored_groups]
+
+    def _score_rows(self, labels: Integers) -> Floats:
+        return score_groups(self._stored_groups, labels)
+
+    def _observe(self, observed: list[tuple[int, int]]) -> "Model":
+        factors = [
+            ((variable,), np.where(np.arange(self.cardinalities[variable]) == label, 0.0, -np.inf))
+            for variable, label in observed
+        ]
+        return with_factors(self, factors)
+
+    def _with_offsets(self, offsets: Floats) -> "Model":
+        added = [
+            FactorGroup(variables[:, None], offsets[variables, :states], variables)
+            for (states,), variables in split_by_row(self.cardinalities[:, None])
+        ]
+        return _with_groups(self, added)
+
+    def _forbidding_below(self, threshold: float, limits: Limits) -> "Model":
+        groups = []
+        for group in self._stored_groups:
+            if group.weights is not None and (group.weights != 1).any():
+                # Which entries are below depends on the weight, so those factors need tables of their own.
+                lowest = -group._replace(weights=-group.weights).highest()
+                affected = group.take(np.flatnonzero(lowest < threshold))
+                limits.check_memory(17 * affected.size * affected.entries, "forbidding the penalties")
+                groups.append(group.take(np.flatnonzero(lowest >= threshold)))
+                group = FactorGroup(affected.scopes, affected.expanded(), affected.positions)
+            groups.append(group._replace(tables=forbidding_below(group.tables, threshold)))
+        return _assemble(self.cardinalities, tuple(group for group in groups if group.size), self.shape)
+
+
+def forbidding_below(scores: Floats, threshold: float) -> Floats:
+    """With -inf for every score below the threshold. It is the same array if there is none."""
+    if scores.min(initial=0.0) >= threshold:
+        return scores
+    return frozen(np.where(scores < threshold, -np.inf, scores))
+
+
+def _without_repeats(groups: Iterable[FactorGroup]) -> tuple[FactorGroup, ...]:
+    return tuple(part for group in groups for part in without_repeats(group))
+
+
+def _assemble(cardinalities: Integers, groups: tuple[FactorGroup, ...], shape: tuple[int, ...]) -> Model:
+    model = Model.__new__(Model)
+    model._shape = shape
+    model._cardinalities = frozen(cardinalities)
+    model._stored_groups = groups
+    return model
 
 
 def model_from_groups(
     cardinalities: Integers, groups: Iterable[FactorGroup], shape: tuple[int, ...] | None = None
 ) -> Model:
     """A model from trusted arrays, which it takes over."""
-    model = Model.__new__(Model)
-    model._adopt(cardinalities, groups, shape or cardinalities.shape)
-    return model
+    return _assemble(cardinalities, _without_repeats(groups), shape or cardinalities.shape)
 
 
-def pairwise_model(unary: ArrayLike, edges: ArrayLike, tables: ArrayLike) -> Model:
-    """A model with the score sum_i unary[i, y_i] + sum_e tables[e, y_i, y_j], where edges[e] = (i, j).
+def _with_groups(model: Model, added: Iterable[FactorGroup]) -> Model:
+    groups = model._groups()
+    count = sum(group.size for group in groups)
+    renumbered = _without_repeats(group._replace(positions=group.positions + count) for group in added)
+    return _assemble(model.cardinalities, groups + renumbered, model.shape)
 
-    Args:
-        unary: shape (n, k).
-        edges: shape (m, 2).
-        tables: shape (m, k, k), or one (k, k) table that all edges share.
-    """
-    unary = as_scores(unary, "unary")
-    if unary.ndim != 2 or unary.size == 0:
-        raise InvalidInputError(f"unary must have shape (n, k), with n and k at least 1, not {unary.shape}")
-    count, states = unary.shape
-    edges = as_edges(edges, count)
-    tables = as_scores(tables, "tables")
-    shape = (len(edges), states, states)
-    if tables.shape == (states, states):
-        tables = np.broadcast_to(tables, shape)
-    elif len(edges) or tables.size:
-        check_shape(tables, shape, "tables")
-    variables = np.arange(count)
-    groups = [
-        FactorGroup(variables[:, None], unary, variables),
-        FactorGroup(edges, tables, count + np.arange(len(edges))),
-    ]
-    return model_from_groups(np.full(count, states), groups)
+
+def with_factors(model: Model, factors: Iterable[Factor]) -> Model:
+    """The model with some trusted factors after its own."""
+    return _with_groups(model, stack_factors(factors))
+
+
+def with_offsets(model: Model, offsets: Floats) -> Model:
+    """The model with trusted scores of shape (n, k) added to its variables' labels."""
+    return model._with_offsets(offsets)
+
+
+def score_rows(model: Model, labels: Integers) -> Floats:
+    """The scores of trusted labels of shape (size, n)."""
+    return model._score_rows(labels)
+
+
+def census(model: Model) -> Census:
+    """The size of the model's couplings. It allocates nothing."""
+    return model._census()
+
+
+def score_range(model: Model, limits: Limits) -> tuple[float, float]:
+    """The sums of all factors' lowest and of their highest finite entries. Every finite score lies between."""
+    lowest = highest = 0.0
+    for stack in model._score_stacks():
+        for values, uses in stack.pieces(limits):
+            tops = values.max(axis=1)
+            bottoms = np.where(values > -np.inf, values, tops[:, None]).min(axis=1)
+            lowest += uses * float(bottoms.sum())
+            highest += uses * float(tops.sum())
+    return lowest, highest
+
+
+def derived(model: Model, key: Hashable, compute: Callable[[], T]) -> T:
+    """What `compute` gives, worked out once for this model and key. It lives as long as the model."""
+    if key not in model._derived:
+        model._derived[key] = compute()
+    return model._derived[key]
+
+
+def is_same_model(first: Model, second: Model) -> bool:
+    """Whether two models hold the same factors, grouped alike, as two readings of one file do."""
+    if first is second:
+        return True
+    if not np.array_equal(first.cardinalities, second.cardinalities) or census(first) != census(second):
+        return False
+    ours, theirs = first._groups(), second._groups()
+    return len(ours) == len(theirs) and all(
+        np.array_equal(np.asarray(part), np.asarray(other_part))
+        for group, other in zip(ours, theirs, strict=True)
+        for part, other_part in zip(group, other, strict=True)
+    )
 
 
 def check_model(model: object) -> None:
+    """Refuse anything but a model."""
     if not isinstance(model, Model):
         raise InvalidInputError(f"model must be a perturbmax.Model, not a {type(model).__name__}")
 
 
-def as_pairs(model: Model, pairs: ArrayLike | None) -> Integers:
-    """Pairs of distinct variables, shape (m, 2); by default the model's edges."""
-    check_model(model)
-    edges = model.edges if pairs is None else as_edges(pairs, model.num_variables)
-    for edge in np.flatnonzero(edges[:, 0] == edges[:, 1])[:1]:
-        raise InvalidInputError(f"edge {edge} joins variable {edges[edge, 0]} to itself")
-    return edges
+def as_labels(model: Model, labels: ArrayLike, name: str) -> Integers:
+    """Checked labels of shape (..., *model.shape). `name` says in an error which argument they were."""
+    array = as_integers(labels, name)
+    if array.shape[-len(model.shape) :] != model.shape:
+        raise InvalidInputError(f"{name} must end in shape {model.shape}, not {array.shape}")
+    rows = array.reshape(-1, model.num_variables)
+    unknown = (rows < 0) | (rows >= model.cardinalities)
+    if unknown.any():
+        row, variable = first_index(unknown)
+        raise unknown_state_error(variable, model.cardinalities[variable], rows[row, variable])
+    return array
 
 
-def as_edges(edges: ArrayLike, count: int) -> Integers:
-    edges = as_integers(edges, "edges")
-    edges = edges.reshape(0, 2) if edges.size == 0 else edges
-    check_shape(edges, (len(np.atleast_2d(edges)), 2), "edges")
-    missing = (edges < 0) | (edges >= count)
-    if missing.any():
-        edge, end = first_index(missing)
-        raise InvalidInputError(
-            f"edge {edge} names variable {edges[edge, end]}; there are only {count}, numbered from 0"
-        )
-    return edges.astype(np.int64)
+def unknown_state_error(variable: int, states: int, label: int) -> InvalidInputError:
+    """The error for a label that a variable with so many states does not have."""
+    return InvalidInputError(f"variable {variable} has {states} states; state {label} does not exist")

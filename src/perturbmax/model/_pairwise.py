@@ -1,38 +1,41 @@
-"""A pairwise model as three dense arrays, for methods that compare labels across variables."""
+"""A pairwise model over its own labels, for methods that compare labels across variables."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from perturbmax._core import Floats, InfeasibleError, Integers, UnsupportedModelError
-from perturbmax.model._factors import merge_parallel
+from perturbmax._core import Floats, InfeasibleError, Integers, Limits, UnsupportedModelError, joined
+from perturbmax.model._factors import FactorGroup, score_groups
+from perturbmax.model._merging import merge_parallel
 from perturbmax.model._model import Model
+from perturbmax.model._reduction import holding_index_work, summed_unary
 
 
 class Pairwise(NamedTuple):
-    """The model's score, less a constant. Labels that a variable lacks are -inf in `unary` and in `tables`."""
+    """The model's score, less a constant."""
 
-    unary: Floats  # (n, k)
-    edges: Integers  # (m, 2), each pair once
-    tables: Floats  # (m, k, k)
+    unary: Floats  # (n, k), with -inf for the labels that a variable lacks
+    groups: list[FactorGroup]
+    edges: Integers  # (m, 2): the scopes of all groups in turn
+
+    def coupling_score(self, labels: Integers) -> float:
+        """What the edges add to the score of one labelling."""
+        return float(score_groups(self.groups, labels[None])[0])
 
 
-def as_pairwise(model: Model, method: str) -> Pairwise:
-    states, groups = model.max_cardinality, model._groups()
-    unary = np.where(np.arange(states) < model.cardinalities[:, None], 0.0, -np.inf)
+def as_pairwise(model: Model, method: str, limits: Limits) -> tuple[Pairwise, Limits]:
+    """The pairwise form, and the limits less what it holds. `method` is who needs it, for the error."""
+    limits = holding_index_work(model, limits)
+    groups = model._groups()
     for group in groups:
         if group.arity > 2:
             scope = tuple(group.scopes[0].tolist())
             raise UnsupportedModelError(f"{method} needs pairwise factors, but one has the scope {scope}")
-        if group.arity == 1:
-            np.add.at(unary[:, : group.tables.shape[1]], group.scopes[:, 0], group.tables)
-        if group.arity == 0 and group.tables.min() == -np.inf:
+        if group.arity == 0 and group.forbids_anything():
             raise InfeasibleError
+    unary = summed_unary(model, groups, limits)
     if unary.max(axis=1).min() == -np.inf:
         raise InfeasibleError
-    edges, tables = [np.zeros((0, 2), np.int64)], [np.zeros((0, states, states))]
-    for group in merge_parallel(group for group in groups if group.arity == 2):
-        edges.append(group.scopes)
-        padding = [(0, 0), *((0, states - size) for size in group.tables.shape[1:])]
-        tables.append(np.pad(group.tables, padding, constant_values=-np.inf))
-    return Pairwise(unary, np.concatenate(edges), np.concatenate(tables))
+    couplings = merge_parallel((group for group in groups if group.arity == 2), limits)
+    edges = joined(group.scopes for group in couplings).reshape(-1, 2)
+    return Pairwise(unary, couplings, edges), limits.holding(sum(group.tables.nbytes for group in couplings), method)

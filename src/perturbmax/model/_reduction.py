@@ -1,149 +1,179 @@
-"""A model with its impossible states, decided variables and constant factors taken out.
+"""Reducing a model: merge, prune, renumber the states, and fold away what has become constant."""
 
-Solvers work on this form, so evidence and hard zeros make a model narrower and never wider.
-"""
-
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from perturbmax._core import Floats, InfeasibleError, Integers, label_dtype
-from perturbmax.model._factors import Factor, FactorGroup, merge_parallel, score_groups, split_by_row, stack_factors
-from perturbmax.model._model import Model
+from perturbmax._core import Bools, Floats, InfeasibleError, Integers, Limits, Price, label_dtype, split_by_row
+from perturbmax.model._consistency import prune
+from perturbmax.model._factors import FactorGroup
+from perturbmax.model._grid import GridModel
+from perturbmax.model._merging import is_cheap_to_expand, merge_parallel
+from perturbmax.model._model import Model, census, derived
+from perturbmax.model._reduced import ReducedModel
+
+_WORK = "preparing the model"
+_BYTES_PER_LABEL = 12  # its unary score, its number, and two flags
+_BYTES_PER_VARIABLE = 32
+_BYTES_PER_SLOT = 44  # scopes, sort keys and positions, at their peak
 
 
-@dataclass(frozen=True)
-class ReducedModel:
-    """Variables keep their numbers. State s of variable i stands for the label `labels[i, s]`."""
+def reduce_model(model: Model, limits: Limits) -> tuple[ReducedModel, Limits]:
+    """The reduced form, which is computed once for a model, and the limits less what it holds.
 
-    cardinalities: Integers  # (n,); 1 for a decided variable, which no group names
-    labels: Integers  # (n, k): the possible labels first
-    unary: Floats  # (n, k), by state, padded with -inf
-    groups: tuple[FactorGroup, ...]  # arity 2 and above; one factor for each set of variables, in ascending order
-    constant: float
-
-    def factors(self) -> Iterator[Factor]:
-        for group in self.groups:
-            yield from group.factors()
-
-    def scopes(self) -> list[list[int]]:
-        return [scope for group in self.groups for scope in group.scopes.tolist()]
-
-    def to_labels(self, states: Integers) -> Integers:
-        return self.labels[np.arange(len(self.labels)), states]
-
-    def by_state(self, by_label: Floats) -> Floats:
-        """Reorder the last axis of an array of shape (..., n, k)."""
-        return by_label[..., np.arange(len(self.labels))[:, None], self.labels]
-
-    def by_label(self, by_state: Floats) -> Floats:
-        result = np.empty_like(by_state)
-        result[..., np.arange(len(self.labels))[:, None], self.labels] = by_state
-        return result
-
-    def score(self, states: Integers) -> Floats:
-        """For states of shape (size, n)."""
-        own = self.unary[np.arange(len(self.unary)), states].sum(axis=1)
-        return own + self.constant + score_groups(self.groups, states)
-
-    def restrict(self, scope: tuple[int, ...], table: Any) -> tuple[tuple[int, ...], Any]:
-        """A table over labels, as one over the states of the variables that are still free."""
-        table = table[np.ix_(*(self.labels[variable, : self.cardinalities[variable]] for variable in scope))]
-        return tuple(variable for variable in scope if self.cardinalities[variable] > 1), table.squeeze()
-
-    def with_scopes(self, scopes: Iterable[tuple[int, ...]]) -> "ReducedModel":
-        """With a last, zero factor on each scope's free variables, so that orders keep them together."""
-        free = [[variable for variable in scope if self.cardinalities[variable] > 1] for scope in scopes]
-        zeros = [(scope, np.zeros(self.cardinalities[scope])) for scope in free if len(scope) > 1]
-        return replace(self, groups=(*self.groups, *stack_factors(zeros)))
-
-    def with_offsets(self, offsets: Floats) -> "ReducedModel":
-        return replace(self, unary=self.unary + self.by_state(offsets))
+    Raises:
+        InfeasibleError: if reducing already shows that no labelling is feasible.
+    """
+    reduced = derived(model, "reduced", lambda: _reduce(model, limits))
+    return reduced, limits.holding(reduced.memory, _WORK)
 
 
-def reduce_model(model: Model) -> ReducedModel:
+def holding_index_work(model: Model, limits: Limits) -> Limits:
+    """Refuse a model whose variables and scopes alone would pass the limits."""
+    size, labels = census(model), model.num_variables * model.max_cardinality
+    limits.check_expected_time((labels / 4 + size.slots) * Price.REDUCED_VALUE, _WORK)
+    needed = labels * _BYTES_PER_LABEL + model.num_variables * _BYTES_PER_VARIABLE + size.slots * _BYTES_PER_SLOT
+    if isinstance(model, GridModel):  # it does not store its table
+        needed += 17 * size.stored_entries
+    return limits.holding(needed + size.stored_entries, _WORK)
+
+
+def summed_unary(model: Model, groups: Iterable[FactorGroup], limits: Limits) -> Floats:
+    """The factors on one variable, added up: shape (n, k), padded with -inf. It may be the model's own array."""
+    singles = [group for group in groups if group.arity == 1]
+    shape = (model.num_variables, model.max_cardinality)
+    if len(singles) == 1 and singles[0].tables.shape == shape and _names_each_in_turn(singles[0]):
+        return singles[0].expanded()
+    unary = np.where(np.arange(shape[1]) < model.cardinalities[:, None], 0.0, -np.inf)
+    for group in singles:
+        _add_unary(unary, group, limits)
+    return unary
+
+
+def _names_each_in_turn(group: FactorGroup) -> bool:
+    return bool((group.scopes[:, 0] == np.arange(group.size)).all())
+
+
+def _add_unary(unary: Floats, group: FactorGroup, limits: Limits) -> None:
+    for rows in limits.pieces(group.size, 32 * group.entries, _WORK):
+        part = group.take(rows)
+        np.add.at(unary[:, : group.entries], part.scopes[:, 0], part.expanded())
+
+
+def _reduce(model: Model, limits: Limits) -> ReducedModel:
+    limits = holding_index_work(model, limits)
     groups = model._groups()
     # Parallel factors are merged first, since together they may rule out more than each does alone.
-    groups = (*(group for group in groups if group.arity < 2), *merge_parallel(g for g in groups if g.arity >= 2))
-    possible = np.arange(model.max_cardinality) < model.cardinalities[:, None]
-    _prune(possible, groups)
-    cardinalities = possible.sum(axis=1)
-    labels = np.argsort(~possible, axis=1, kind="stable").astype(label_dtype(model.max_cardinality))
-    unary = np.where(np.arange(model.max_cardinality) < cardinalities[:, None], 0.0, -np.inf)
-    constant = 0.0
-    couplings = []
-    for group in groups:
-        for part in _restrict(group, cardinalities, labels):
-            entries = part.tables.reshape(len(part.tables), -1)
-            if part.arity == 1:
-                np.add.at(unary[:, : entries.shape[1]], part.scopes[:, 0], entries)
-                continue
-            flat = (entries == entries[:, :1]).all(axis=1)
-            constant += float(entries[flat, 0].sum())
-            if not flat.all():
-                couplings.append(part.take(~flat) if flat.any() else part)
-    if (
-        cardinalities < model.cardinalities
-    ).any() or cardinalities.min() == 1:  # decided variables have left shorter scopes
-        couplings = merge_parallel(couplings)
-    if constant == -np.inf or any(_highest(group).min() == -np.inf for group in couplings):
-        raise InfeasibleError
-    return ReducedModel(cardinalities, labels, unary, tuple(couplings), constant)
-
-
-def _highest(group: FactorGroup) -> Floats:
-    return group.tables.reshape(len(group.tables), -1).max(axis=1)
-
-
-def _restrict(group: FactorGroup, cardinalities: Integers, labels: Integers) -> Iterator[FactorGroup]:
-    for sizes, rows in split_by_row(cardinalities[group.scopes]):
-        scopes, tables, positions = group if len(rows) == len(group.scopes) else group.take(rows)
-        if tuple(sizes) != tables.shape[1:]:
-            row, *states = np.ix_(np.arange(len(rows)), *map(np.arange, sizes))
-            tables = tables[row, *(labels[scopes[row, axis], state] for axis, state in enumerate(states))]
-        free = [axis for axis, size in enumerate(sizes) if size > 1]
-        yield FactorGroup(scopes[:, free], tables.reshape(-1, *(sizes[axis] for axis in free)), positions)
-
-
-def _prune(possible: NDArray[np.bool_], groups: tuple[FactorGroup, ...]) -> None:
-    """Strike out each label that some factor allows in no surviving state (arc consistency)."""
-    constraints: list[Factor] = []
-    for group in groups:
-        if group.arity == 0 or group.tables.min() > -np.inf:
-            continue
-        forbidden = group.tables.reshape(len(group.tables), -1) == -np.inf
-        if group.arity == 1:
-            rows, states = np.nonzero(forbidden)
-            possible[group.scopes[rows, 0], states] = False
-        else:
-            constraints.extend(group.take(forbidden.any(axis=1)).factors())
+    couplings = merge_parallel((group for group in groups if group.arity >= 2), limits)
+    limits = limits.holding(_new_bytes(model, (group.tables for group in couplings)), _WORK)
+    unary = summed_unary(model, groups, limits)
+    possible = unary > -np.inf
     if not possible.any(axis=1).all():
         raise InfeasibleError
-    watchers = defaultdict(list)
-    for number, (scope, _) in enumerate(constraints):
-        for variable in scope:
-            watchers[variable].append(number)
-    unchecked = set(range(len(constraints)))
-    while unchecked:
-        for variable in _enforce(possible, *constraints[unchecked.pop()]):
-            unchecked.update(watchers[variable])
+    prune(possible, couplings, limits)
 
+    kept = _kept_labels(model, possible, couplings)
+    cardinalities = kept.sum(axis=1)
+    is_renumbered = bool((kept[:, 1:] & ~kept[:, :-1]).any())
+    labels = np.broadcast_to(np.arange(kept.shape[1], dtype=label_dtype(kept.shape[1])), kept.shape)
+    has_changed = possible.sum() < model.cardinalities.sum() or cardinalities.min() == 1
+    if has_changed:
+        limits = limits.holding(unary.nbytes, _WORK)
+        labels, unary = _renumber(kept, possible, unary, limits)
+        couplings = _restrict_all(couplings, cardinalities, labels, unary, limits)
 
-def _enforce(possible: NDArray[np.bool_], scope: tuple[int, ...], table: Floats) -> list[int]:
-    """Apply one constraint, and return the variables that lost a label."""
-    survivors = np.nonzero(table > -np.inf)
-    alive = np.logical_and.reduce([possible[v, states] for v, states in zip(scope, survivors, strict=True)])
-    if not alive.any():
+    constant = sum(float(group.expanded().sum()) for group in groups if group.arity == 0)
+    varying = []
+    for group in couplings:
+        is_flat = _is_flat(group)
+        if is_flat.any():
+            constant += float(group.take(np.flatnonzero(is_flat)).highest().sum())
+            limits.check_memory(group.tables.nbytes, _WORK)
+        if not is_flat.all():
+            varying.append(group.subset(np.flatnonzero(~is_flat)))
+    if constant == -np.inf:
         raise InfeasibleError
-    changed = []
-    for variable, states in zip(scope, survivors, strict=True):
-        supported = np.zeros(possible.shape[1], bool)
-        supported[states[alive]] = True
-        if (supported != possible[variable]).any():
-            possible[variable] = supported
-            changed.append(variable)
-    return changed
+    arrays = [cardinalities, labels, unary, *(array for group in varying for array in group if array is not None)]
+    return ReducedModel(
+        cardinalities, labels, is_renumbered, unary, tuple(varying), constant, _new_bytes(model, arrays)
+    )
+
+
+def _kept_labels(model: Model, possible: Bools, couplings: Sequence[FactorGroup]) -> Bools:
+    """The possible labels; or all labels of the free variables, where dropping some would expand shared tables."""
+    counts = possible.sum(axis=1)
+    is_narrowed = (counts > 1) & (counts < model.cardinalities)
+    if not is_narrowed.any():
+        return possible
+    kept = possible.copy()
+    for group in (group for group in couplings if group.is_shared):
+        scopes = group.scopes[is_narrowed[group.scopes].any(axis=1)]
+        if not is_cheap_to_expand(len(scopes), counts[scopes].prod(axis=1, dtype=float).sum()):
+            whole = np.unique(scopes[is_narrowed[scopes]])
+            kept[whole] = np.arange(kept.shape[1]) < model.cardinalities[whole, None]
+    return kept
+
+
+def _renumber(kept: Bools, possible: Bools, unary: Floats, limits: Limits) -> tuple[Integers, Floats]:
+    """Each state's label, with the kept labels first, and the unary scores by state."""
+    labels = np.empty(kept.shape, label_dtype(kept.shape[1]))
+    by_state = np.empty(kept.shape)
+    for rows in limits.pieces(len(kept), 32 * kept.shape[1], _WORK):
+        order = np.argsort(~kept[rows], axis=1, kind="stable")
+        labels[rows] = order
+        by_state[rows] = np.take_along_axis(np.where(possible[rows], unary[rows], -np.inf), order, axis=1)
+    return labels, by_state
+
+
+def _restrict_all(
+    couplings: Sequence[FactorGroup], cardinalities: Integers, labels: Integers, unary: Floats, limits: Limits
+) -> list[FactorGroup]:
+    """The couplings over states. One that is left with a single free variable is added to `unary`."""
+    restricted = []
+    for group in couplings:
+        limits = limits.holding(group.tables.nbytes, _WORK)
+        for part in _restrict(group, cardinalities, labels, limits):
+            if part.arity == 1:
+                _add_unary(unary, part, limits)
+            else:
+                restricted.append(part)
+    constants = [part for part in restricted if part.arity == 0]
+    # Decided variables have left shorter scopes, which may now coincide.
+    return constants + merge_parallel((part for part in restricted if part.arity), limits)
+
+
+def _restrict(group: FactorGroup, cardinalities: Integers, labels: Integers, limits: Limits) -> Iterator[FactorGroup]:
+    for sizes, rows in split_by_row(cardinalities[group.scopes]):
+        free = [axis for axis, size in enumerate(sizes) if size > 1]
+        free_shape = [sizes[axis] for axis in free]
+        scopes = group.scopes[rows]
+        if tuple(sizes) == group.shape:
+            part = group.subset(rows)
+            yield part._replace(scopes=scopes[:, free], tables=part.tables.reshape(-1, *free_shape))
+            continue
+        limits.check_time(_WORK)
+        limits.check_memory(16 * len(rows) * np.prod(sizes, dtype=float), _WORK)
+        row, *states = np.ix_(np.arange(len(rows)), *map(np.arange, sizes))
+        tables = group.lookup(rows[row], [labels[scopes[row, axis], state] for axis, state in enumerate(states)])
+        yield FactorGroup(scopes[:, free], tables.reshape(-1, *free_shape), group.positions[rows])
+
+
+def _is_flat(group: FactorGroup) -> Bools:
+    """Which factors have the same entry everywhere."""
+    axes = tuple(range(1, group.tables.ndim))
+    first_entries = group.tables[:, *[slice(1)] * group.arity]
+    has_flat_table = (group.tables == first_entries).all(axis=axes)
+    return has_flat_table if group.weights is None else has_flat_table | (group.weights == 0)
+
+
+def _new_bytes(model: Model, arrays: Iterable[NDArray[np.generic]]) -> int:
+    """The memory behind some arrays, apart from the model's own scores."""
+    stacks = model._score_stacks()
+    own = {id(_owner(array)) for stack in stacks for array in stack if array is not None}
+    owners = {id(owner): owner for owner in map(_owner, arrays)}
+    return sum(owner.nbytes for key, owner in owners.items() if key not in own)
+
+
+def _owner(array: NDArray[np.generic]) -> NDArray[np.generic]:
+    return array.base if isinstance(array.base, np.ndarray) else array

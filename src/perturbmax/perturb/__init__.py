@@ -1,6 +1,10 @@
-"""Perturb-max: noise, samples, bounds and intervals."""
+"""Perturb-max: noise, samples, bounds and intervals.
 
-from perturbmax.perturb._blocks import grid_blocks
+`__all__` is public. The methods, which are imported `as` themselves, are public as names of `perturbmax`.
+"""
+
+from perturbmax.perturb._batch import Batch
+from perturbmax.perturb._blocks import Blocks as Blocks, grid_blocks
 from perturbmax.perturb._estimators import (
     entropy_bound,
     independence_bound,
@@ -9,9 +13,13 @@ from perturbmax.perturb._estimators import (
     uncertainty,
 )
 from perturbmax.perturb._gumbel import gumbel_noise
+from perturbmax.perturb._gumbel_max import GumbelMax as GumbelMax
 from perturbmax.perturb._intervals import certificate_radius, deviation_radius, tail_bound
+from perturbmax.perturb._methods import LowerBound as LowerBound, Perturbed as Perturbed
 from perturbmax.perturb._partition_bounds import alpha_bound, log_partition_bound, log_partition_lower_bound
-from perturbmax.perturb._sampler import Batch, PerturbMax
+from perturbmax.perturb._rejection import Rejection as Rejection
+from perturbmax.perturb._sampler import PerturbMax
+from perturbmax.perturb._tree import TreeNoise as TreeNoise
 
 __all__ = [
     "Batch",

@@ -1,55 +1,80 @@
 """What perturb-max samples estimate. Each is a stream, so memory does not grow with the sample count."""
 
+import itertools
+import math
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from perturbmax._core import Estimate, Floats, Integers, RandomSource, RunningMean, UnsupportedModelError, new_key
-from perturbmax.model._model import Model, as_pairs
+from perturbmax._core import (
+    Estimate,
+    Floats,
+    LazyModule,
+    RandomSource,
+    RunningMean,
+    TimeLimitError,
+    UnsupportedModelError,
+    count_labels,
+    count_pairs,
+    new_key,
+)
+from perturbmax.model import as_pairs
 from perturbmax.perturb._sampler import PerturbMax
+
+_kernel = LazyModule("._kernel", __package__)
 
 METHOD = "perturb-max"
 
 
 def perturbed_marginals(sampler: PerturbMax, *, samples: int, rng: RandomSource = None, threads: int = 1) -> Estimate:
-    """The label frequencies, shape (*shape, k). The standard error does not cover their distance from Gibbs."""
-    counts, seen = np.zeros((sampler.model.num_variables, sampler.model.max_cardinality)), 0
-    for labels in sampler._label_batches(samples, rng, threads):
-        _count(labels, counts)
+    """The label frequencies, shape (*shape, k). The standard error does not cover their distance from Gibbs.
+
+    Args:
+        sampler: gives the model, the solver, the blocks and the limits.
+        samples: how many to draw, if the time limit allows.
+        rng: a seed or a `numpy.random.Generator`.
+        threads: they never change the result.
+    """
+    model = sampler.model
+    shape = (model.num_variables, model.max_cardinality)
+    batches = sampler._label_batches(samples, rng, threads, spare=16 * math.prod(shape))
+    counts, seen = np.zeros(shape), 0
+    for labels in batches:
+        count_labels(labels, counts)
         seen += len(labels)
-    return _as_frequencies(counts.reshape(*sampler.model.shape, -1), seen)
+    return _as_frequencies(counts.reshape(*model.shape, -1), seen)
 
 
 def perturbed_pair_marginals(
     sampler: PerturbMax, pairs: ArrayLike | None = None, *, samples: int, rng: RandomSource = None, threads: int = 1
 ) -> Estimate:
-    """The joint frequencies of `pairs`, by default the model's edges: the gradient of E V in their tables."""
-    model, edges, seen = sampler.model, as_pairs(sampler.model, pairs), 0
-    counts = np.zeros((len(edges), model.max_cardinality, model.max_cardinality))
-    for labels in sampler._label_batches(samples, rng, threads):
-        counts += pair_frequencies(model, edges, labels) * len(labels)
+    """The joint frequencies of some pairs, shape (m, k, k): the gradient of E V in their tables.
+
+    Args:
+        pairs: of variables, shape (m, 2). By default the model's edges.
+        sampler, samples, rng, threads: as for `perturbed_marginals`.
+    """
+    edges, states = as_pairs(sampler.model, pairs), sampler.model.max_cardinality
+    shape = (len(edges), states, states)
+    batches = sampler._label_batches(samples, rng, threads, spare=16 * math.prod(shape))
+    counts, seen = np.zeros(shape), 0
+    for labels in batches:
+        count_pairs(labels, edges, counts)
         seen += len(labels)
-    return _as_frequencies(counts.round(), seen)
-
-
-def label_frequencies(model: Model, labels: Integers) -> Floats:
-    counts = np.zeros((model.num_variables, model.max_cardinality))
-    _count(labels, counts)
-    return counts.reshape(*model.shape, -1) / len(labels)
-
-
-def pair_frequencies(model: Model, edges: Integers, labels: Integers) -> Floats:
-    from perturbmax._kernels.statistics import count_pairs
-
-    counts = np.zeros((len(edges), model.max_cardinality, model.max_cardinality))
-    count_pairs(labels, edges, counts)
-    return counts / len(labels)
+    return _as_frequencies(counts, seen)
 
 
 def _as_frequencies(counts: Floats, seen: int) -> Estimate:
+    """It works in place, since the counts may be the largest array of the run."""
     counts /= seen
-    stderr = np.sqrt(counts * (1 - counts) / (seen - 1)) if seen > 1 else counts + np.inf
+    stderr = np.subtract(1, counts)
+    if seen > 1:
+        stderr *= counts
+        stderr /= seen - 1
+        np.sqrt(stderr, out=stderr)
+    else:
+        stderr.fill(np.inf)
     return Estimate(
         value=counts, stderr=stderr, kind="approximation", method=METHOD, distribution="perturb-max", samples=seen
     )
@@ -59,25 +84,26 @@ def entropy_bound(sampler: PerturbMax, *, samples: int, rng: RandomSource = None
     """Bound the entropy of the perturb-max distribution from above by the expected noise on the maximiser.
 
     The bound never exceeds the sum of the marginal entropies. It says nothing about the Gibbs distribution.
+
+    Args:
+        sampler, samples, rng, threads: as for `perturbed_marginals`. The solver must prove its answers.
     """
     totals = RunningMean()
-    for terms in _centred_noise(sampler, samples, rng, threads):
+    for terms in _centred_noise(sampler, samples, rng, threads, spare=0):
         totals.add(terms.sum(axis=1))
-    return Estimate(
-        value=float(totals.mean),
-        stderr=float(totals.stderr),
-        kind="upper_bound",
-        method=METHOD,
-        distribution="perturb-max",
-        samples=totals.count,
-    )
+    return totals.as_estimate("upper_bound", METHOD, "perturb-max")
 
 
 def uncertainty(sampler: PerturbMax, *, samples: int, rng: RandomSource = None, threads: int = 1) -> Estimate:
-    """Each variable's share of `entropy_bound`, of the model's shape (Maji et al. 2014); or each block's."""
-    shares, shape = RunningMean(), -1 if sampler.blocks else sampler.model.shape
-    for terms in _centred_noise(sampler, samples, rng, threads):
+    """Each variable's share of `entropy_bound`, of the model's shape (Maji et al. 2014); or each block's.
+
+    Args:
+        sampler, samples, rng, threads: as for `entropy_bound`.
+    """
+    shares = RunningMean()
+    for terms in _centred_noise(sampler, samples, rng, threads, spare=40 * sampler.noise_shape[0]):
         shares.add(terms)
+    shape = (-1,) if sampler.blocks else sampler.model.shape
     return Estimate(
         value=shares.mean.reshape(shape),
         stderr=shares.stderr.reshape(shape),
@@ -89,53 +115,60 @@ def uncertainty(sampler: PerturbMax, *, samples: int, rng: RandomSource = None, 
 
 
 def independence_bound(sampler: PerturbMax, *, samples: int, rng: RandomSource = None, threads: int = 1) -> Estimate:
-    """The sum of the perturb-max marginals' entropies: the classical, and never tighter, entropy bound.
+    """Approximate the sum of the perturb-max marginals' entropies: the classical, and never tighter, entropy bound.
 
-    The frequencies are plugged in, which reads low by about (k - 1) / (2 samples) for each uncertain
-    variable. The standard error is the delta method's, from a second pass over the same samples.
+    The frequencies are plugged in, which reads low by about (k - 1) / (2 samples) for each uncertain variable,
+    and can fall below the entropy itself. So the result is an approximation, and not a bound. The standard
+    error is the delta method's, from a second pass over the same samples.
+
+    Args:
+        sampler, samples, rng, threads: as for `perturbed_marginals`.
     """
     seed = new_key(rng)
-    frequencies = perturbed_marginals(sampler, samples=samples, rng=seed, threads=threads).value
-    frequencies = frequencies.reshape(sampler.model.num_variables, -1)
-    surprise = -np.log(frequencies, out=np.zeros_like(frequencies), where=frequencies > 0)
+    marginals = perturbed_marginals(sampler, samples=samples, rng=seed, threads=threads)
+    frequencies, seen = marginals.value.reshape(sampler.model.num_variables, -1), marginals.samples
+    del marginals
+    surprise = np.log(frequencies, out=np.zeros_like(frequencies), where=frequencies > 0)
+    surprise *= -1
     totals = RunningMean()
-    for labels in sampler._label_batches(samples, seed, threads):
+    for labels in sampler._label_batches(seen, seed, threads, spare=2 * surprise.nbytes):
         totals.add(surprise[np.arange(len(surprise)), labels].sum(axis=1))
+    # The time limit may cut the second pass short, so it gives only the spread.
     return Estimate(
-        value=float(totals.mean),
-        stderr=float(totals.stderr),
-        kind="upper_bound",
+        value=float(np.vdot(frequencies, surprise)),
+        stderr=float(totals.stderr) * math.sqrt(totals.count / seen),
+        kind="approximation",
         method="independence",
         distribution="perturb-max",
-        samples=totals.count,
+        samples=seen,
     )
 
 
-def _count(labels: Integers, counts: Floats) -> None:
-    from perturbmax._kernels.statistics import count_labels
-
-    count_labels(labels, counts)
-
-
-def _centred_noise(sampler: PerturbMax, samples: int, rng: RandomSource, threads: int) -> Iterator[Floats]:
+def _centred_noise(
+    sampler: PerturbMax, samples: int, rng: RandomSource, threads: int, spare: float
+) -> Iterator[Floats]:
     """The noise on each variable's label, less a term of mean zero that takes most of its variance with it.
 
     That term is the variable's noise averaged under the label frequencies of the *other* samples so far,
     which are independent of it. A variable that never changes its label gets exactly zero.
     """
-    from perturbmax._kernels.statistics import centre_chosen
-
+    batches = sampler._batches(samples, rng, threads, spare=spare + 8 * math.prod(sampler.noise_shape))
     counts, seen, waiting = np.zeros(sampler.noise_shape), 0, []
-    for batch in sampler.batches(samples, rng=rng, threads=threads):
-        if not np.all(batch.solutions.optimal):
-            raise UnsupportedModelError("the entropy bound needs exact maximisers, and the solver did not prove them")
-        _count(batch.choices, counts)
-        seen += len(batch.labels)
-        waiting.append(batch)
-        while waiting and (
-            seen > 1 or samples == 1 or not sampler._limits.seconds_left
-        ):  # a lone first sample waits for one to be centred by
+    for batch in itertools.chain(batches, [None]):
+        if batch is not None:
+            if not np.all(batch.solutions.optimal):
+                if sampler.solver.abilities.proves:
+                    raise TimeLimitError("the entropy bound did not get one exact maximiser within the time limit")
+                raise UnsupportedModelError(
+                    "the entropy bound needs exact maximisers, and the solver did not prove them"
+                )
+            count_labels(batch.choices, counts)
+            seen += len(batch.labels)
+            waiting.append(batch)
+        # A lone first sample waits for another to be centred by, unless it is the last.
+        while waiting and (seen > 1 or batch is None):
             ready = waiting.pop()
             terms = np.empty(ready.choices.shape)
-            centre_chosen(ready.noise, ready.choices, counts, seen - 1, terms)
+            _kernel.centre_chosen(ready.noise, ready.choices, counts, seen - 1, terms)
+            del ready
             yield terms

@@ -6,106 +6,135 @@ telescopes to exp(score - W(empty)) for any fixed W, so estimates do no harm unl
 """
 
 import math
-import warnings
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from perturbmax._core import (
     AccuracyWarning,
-    Floats,
-    InfeasibleError,
+    Budget,
+    Cost,
     Integers,
     Limits,
+    Price,
     Progress,
     RejectionSamples,
-    TooLargeError,
-    UnsupportedModelError,
+    TimeLimitError,
+    Unsupported,
+    label_dtype,
+    warn,
 )
-from perturbmax.perturb._sampler import PerturbMax
+from perturbmax.method import Method, Run, count_option
+from perturbmax.model import Model
+from perturbmax.perturb._methods import DEFAULT_SAMPLES, solver_option
+from perturbmax.perturb._prefixes import NOISE_COPIES, WORK, Prefix, Prefixes
+from perturbmax.solvers import BoundSolver, Job, SolverChoice, bind
 
-DEFAULT_SECONDS = 120.0
-_SLACK = 2.0  # added to W for each variable left, in units of 1 / sqrt(samples), against overflows
 _PROBES = 3
-_SECONDS_PER_VALUE = 12e-9
+_EXPECTED_PREFIXES = 100
 _MOST_PASSES_AT_ONCE = 10**15
+_MOST_SAMPLES_AT_ONCE = 2**21
+_LABEL_COPIES = 3  # the accepted passes, their spare ones, and all of them joined
 
 
-class _Step(NamedTuple):
-    chances: Floats  # of each label
-    values: Floats  # W of each longer prefix
+@dataclass(frozen=True, kw_only=True)
+class Rejection(Method):
+    """Exact samples from a MAP solver alone, for a few dozen variables. A hopeless run is refused early.
 
+    Args:
+        samples: the solves behind each estimate of an expected maximum; by default 1,000.
+        solver: a name, or your own solver. It must prove its answers.
+    """
 
-class _Prefixes:
-    """Estimates of W, each made once. All share one draw of noise, so their errors mostly cancel in a step."""
+    name: ClassVar[str] = "rejection"
+    reads_penalties: ClassVar[bool] = True
 
-    def __init__(self, sampler: PerturbMax, samples: int, generator: np.random.Generator, limits: Limits) -> None:
-        self._sampler, self._limits, model = sampler, limits, sampler.model
-        shape = (samples, model.num_variables, model.max_cardinality)
-        limits.check_memory(8 * 5 * math.prod(shape), "the rejection sampler")
-        # A Latin hypercube: each coordinate covers its distribution evenly.
-        strata = generator.permuted(np.broadcast_to(np.arange(samples)[:, None, None], shape), axis=0)
-        self._noise = -np.log(-np.log((strata + generator.uniform(1e-9, 1, shape)) / samples))
-        self._noise -= self._noise.mean(axis=0)
-        ranges = (np.ptp(table[table > -np.inf]) for _, table in model.factors if table.max() > -np.inf)
-        self._hold = 1.0 + sum(ranges) + float(np.ptp(self._noise, axis=2).sum(axis=1).max())
-        self._slack = _SLACK / math.sqrt(samples)
-        per_solve = getattr(sampler.solver, "seconds_per_solve", 1e-4) + math.prod(shape[1:]) * _SECONDS_PER_VALUE
-        self.seconds_per_step = samples * per_solve * model.max_cardinality + 3e-4
-        self.steps: dict[tuple[int, ...], _Step] = {}
-        self.overflows = 0
-        self.root = self._value(())
-        if self.root == -np.inf:
-            raise InfeasibleError
+    samples: int | None = count_option(None, "the solves behind each estimate")
+    solver: SolverChoice = solver_option()
 
-    def _value(self, prefix: tuple[int, ...]) -> float:
-        model, held = self._sampler.model, len(prefix)
-        if held >= model.num_variables - 1:  # the last step is exact
-            ends = [prefix] if held == model.num_variables else [(*prefix, s) for s in range(model.cardinalities[-1])]
-            return float(np.logaddexp.reduce(model._score_rows(np.array(ends))))
-        self._limits.check_time("the rejection sampler")
-        offsets = self._noise.copy()
-        offsets[:, :held] = np.where(np.arange(model.max_cardinality) == np.array(prefix, int)[:, None], 0, -self._hold)
-        answer = self._sampler._solve(offsets)
-        if not np.all(answer.optimal):
-            raise UnsupportedModelError(
-                "the rejection sampler needs exact maximisers, and the solver did not prove them"
+    def cost(self, model: Model, run: Run) -> Cost | Unsupported:
+        solver, limits = self._prepared(model, run)
+        per_solve = solver.seconds_per_solve + math.prod(solver.offsets_shape) * Price.ARRAY_ENTRY
+        one_pass = model.num_variables * (self.samples or DEFAULT_SAMPLES) * per_solve
+        if one_pass > (allowed := _seconds_allowed(limits)):
+            return Unsupported(
+                f"rejection sampling is hopeless here: one pass would take over {allowed:.0f} s", TimeLimitError
             )
-        if tuple(answer.labels[0, :held].tolist()) != prefix:
-            return -np.inf
-        chosen = np.take_along_axis(offsets, answer.labels[..., None], axis=2).sum(axis=(1, 2))
-        return float((model._score_rows(answer.labels) + chosen).mean()) + self._slack * (
-            model.num_variables - 1 - held
+        shuffling = run.size * (5 + model.num_variables / 10) * Price.ARRAY_ENTRY
+        return Cost(self.rank, one_pass + shuffling, limits.held - run.limits.held, least_seconds=shuffling)
+
+    def sample(self, model: Model, run: Run) -> RejectionSamples:
+        solver, limits = self._prepared(model, run)
+        generator, size = run.generator(), run.size
+        allowed = _seconds_allowed(limits)
+        prefixes = Prefixes(solver, self.samples or DEFAULT_SAMPLES, generator, limits)
+        rate = float(np.mean([_probe(prefixes, size, allowed, generator) for _ in range(_PROBES)]))
+        accepted = [np.zeros((0, model.num_variables), label_dtype(model.max_cardinality))]
+        passes = total = 0
+        with Progress(size, "rejection sampling") as progress:
+            while total < size:
+                wanted = min(size - total + 1, _MOST_SAMPLES_AT_ONCE)
+                batch = min(math.ceil(wanted / rate), _MOST_PASSES_AT_ONCE)
+                labellings, counts = _run_passes(prefixes, batch, generator, limits)
+                passes += batch
+                total += int(counts.sum())
+                rate = max(total, 1) / passes
+                accepted.append(np.repeat(labellings, _thinned(counts, 2 * wanted, generator), axis=0))
+                progress.advance(len(accepted[-1]))
+        if prefixes.overflows:
+            warn(
+                f"{prefixes.overflows} of {len(prefixes.steps)} steps had probabilities that summed past 1, so the "
+                "samples are not exact; raise samples",
+                AccuracyWarning,
+            )
+        return RejectionSamples(
+            labels=_shuffled(np.concatenate(accepted), size, generator, limits).reshape(size, *model.shape),
+            kind="approximation" if prefixes.overflows else "exact",
+            method=self.name,
+            passes=passes,
+            acceptance_rate=total / passes if passes else rate,
+            log_z_bound=prefixes.root,
+            overflows=prefixes.overflows,
         )
 
-    def step(self, prefix: tuple[int, ...]) -> _Step:
-        if prefix not in self.steps:
-            own = self.steps[prefix[:-1]].values[prefix[-1]] if prefix else self.root
-            values = np.array(
-                [self._value((*prefix, s)) for s in range(self._sampler.model.cardinalities[len(prefix)])]
+    def _prepared(self, model: Model, run: Run) -> tuple[BoundSolver, Limits]:
+        def prepare() -> tuple[BoundSolver, Limits]:
+            samples = self.samples or DEFAULT_SAMPLES
+            noise_bytes = 8 * samples * model.num_variables * model.max_cardinality
+            limits = run.limits.holding(
+                NOISE_COPIES * noise_bytes + _LABEL_COPIES * run.result_bytes + 16 * run.size, WORK
             )
-            chances = np.exp(values - own)
-            self.overflows += bool(chances.sum() > 1 + 1e-9)
-            self.steps[prefix] = _Step(chances / max(1.0, chances.sum()), values)
-        return self.steps[prefix]
+            return bind(model, self.solver, Job(_EXPECTED_PREFIXES * samples, limits))
+
+        return run.once(Rejection, prepare)
 
 
-def _probe(prefixes: _Prefixes, count: int, size: int, seconds: float, generator: np.random.Generator) -> float:
+def _seconds_allowed(limits: Limits) -> float:
+    return limits.seconds_left if limits.is_timed else Budget.REJECTION
+
+
+def _probe(prefixes: Prefixes, size: int, allowed: float, generator: "np.random.Generator") -> float:
     """Walk one path that is never rejected, and refuse as soon as it shows the run to be hopeless.
 
     The product of its steps' survival chances is an unbiased estimate of the acceptance rate, and a prefix
     of chance p is one of about 1 / p that are alike.
     """
-    prefix: tuple[int, ...] = ()
-    survival, chance, path = 1.0, 1.0, []
+    count = prefixes.model.num_variables
+    prefix: Prefix = ()
+    survival = chance = 1.0
+    path = []
     for _ in range(count):
         path.append((survival, chance))
         chances = prefixes.step(prefix).chances
         label = int(generator.choice(len(chances), p=chances / chances.sum()))
-        survival, chance, prefix = survival * chances.sum(), chance * chances[label] / chances.sum(), (*prefix, label)
+        prefix = (*prefix, label)
+        survival *= chances.sum()
+        chance *= chances[label] / chances.sum()
         visited = sum(min(size * reached / survival, 1 / odds) for reached, odds in path)
-        if (needed := (visited + count - len(path)) * prefixes.seconds_per_step) > seconds:
-            raise TooLargeError(
+        needed = (visited + count - len(path)) * prefixes.seconds_per_step
+        if needed > allowed:
+            raise TimeLimitError(
                 f"rejection sampling is hopeless here: after {len(path)} of {count} variables only {survival:.2g} "
                 f"of the passes survive, and the run would take over {needed:.0f} s; raise the time limit, "
                 'or use the method "exact" or "smc"'
@@ -113,54 +142,34 @@ def _probe(prefixes: _Prefixes, count: int, size: int, seconds: float, generator
     return survival
 
 
-def sample_by_rejection(
-    sampler: PerturbMax, size: int, samples: int, generator: np.random.Generator, limits: Limits
-) -> RejectionSamples:
-    """`samples` is the number of solves behind each estimate of W."""
-    model, count = sampler.model, sampler.model.num_variables
-    seconds = limits.seconds_left if limits.deadline < math.inf else DEFAULT_SECONDS
-    if count * samples * getattr(sampler.solver, "seconds_per_solve", 0.0) > seconds:
-        raise TooLargeError(f"rejection sampling is hopeless here: one pass would take over {seconds:.0f} s")
-    prefixes = _Prefixes(sampler, samples, generator, limits)
-    rate = float(np.mean([_probe(prefixes, count, size, seconds, generator) for _ in range(_PROBES)]))
-    accepted: list[Integers] = [sampler._empty_labels(0)]
-    passes = total = 0
-    with Progress(size, "rejection sampling") as progress:
-        while total < size:
-            batch = min(math.ceil((size - total + 1) / rate), _MOST_PASSES_AT_ONCE)
-            accepted.append(_run_passes(prefixes, count, batch, generator).astype(accepted[0].dtype))
-            passes, total = passes + batch, total + len(accepted[-1])
-            rate = max(total, 1) / passes
-            progress.advance(len(accepted[-1]))
-    if prefixes.overflows:
-        warnings.warn(
-            f"{prefixes.overflows} of {len(prefixes.steps)} steps had probabilities that summed past 1, so the samples "
-            "are not exact; raise samples",
-            AccuracyWarning,
-            stacklevel=2,
-        )
-    return RejectionSamples(
-        labels=generator.permutation(np.concatenate(accepted))[:size].reshape(size, *model.shape),
-        kind="approximation" if prefixes.overflows else "exact",
-        method="rejection",
-        passes=passes,
-        acceptance_rate=total / passes if passes else rate,
-        log_z_bound=prefixes.root,
-        overflows=prefixes.overflows,
-    )
+def _run_passes(
+    prefixes: Prefixes, passes: int, generator: "np.random.Generator", limits: Limits
+) -> tuple[Integers, Integers]:
+    """The labellings that are reached, and how many passes reach each.
+
+    Passes that share a prefix move together, so the cost is that of the prefixes visited.
+    """
+    model = prefixes.model
+    level: dict[Prefix, int] = {(): passes}
+    for _ in range(model.num_variables):
+        longer = {}
+        for prefix, alive in level.items():
+            limits.check_time(WORK)
+            *by_label, _rejected = generator.multinomial(alive, [*prefixes.step(prefix).chances, 0])
+            longer.update({(*prefix, label): count for label, count in enumerate(by_label) if count})
+        level = longer
+    labellings = np.array(list(level), label_dtype(model.max_cardinality)).reshape(-1, model.num_variables)
+    return labellings, np.array(list(level.values()), np.int64)
 
 
-def _run_passes(prefixes: _Prefixes, count: int, passes: int, generator: np.random.Generator) -> Integers:
-    """Passes that share a prefix move together, so the cost is that of the prefixes visited."""
-    level: dict[tuple[int, ...], int] = {(): passes}
-    for _ in range(count):
-        splits = {
-            prefix: generator.multinomial(alive, [*prefixes.step(prefix).chances, 0]) for prefix, alive in level.items()
-        }
-        level = {
-            (*prefix, label): alive
-            for prefix, split in splits.items()
-            for label, alive in enumerate(split[:-1])
-            if alive
-        }
-    return np.repeat(np.array(list(level), int).reshape(-1, count), list(level.values()), axis=0)
+def _thinned(counts: Integers, most: int, generator: "np.random.Generator") -> Integers:
+    """A random choice of at most so many of the accepted passes. A first guess at the rate can be far too low."""
+    return counts if counts.sum() <= most else generator.multivariate_hypergeometric(counts, most)
+
+
+def _shuffled(labels: Integers, size: int, generator: "np.random.Generator", limits: Limits) -> Integers:
+    order = generator.permutation(len(labels))
+    chosen = np.empty((size, labels.shape[1]), labels.dtype)
+    for rows in limits.pieces(size, labels.itemsize * labels.shape[1] + 8, WORK):
+        chosen[rows] = labels[order[rows]]
+    return chosen

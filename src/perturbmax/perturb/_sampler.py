@@ -1,12 +1,8 @@
 """The perturb-max sampler: add noise to each label of each variable, and maximise."""
 
 import math
-import threading
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,13 +10,14 @@ from numpy.typing import ArrayLike
 from perturbmax._core import (
     DEFAULT_MEMORY_LIMIT,
     AccuracyWarning,
-    Floats,
+    Budget,
     Integers,
     InvalidInputError,
     Limits,
     NotFoundError,
+    Price,
     RandomSource,
-    UnsupportedModelError,
+    TimeLimitError,
     as_count,
     as_floats,
     draw_noise,
@@ -28,78 +25,53 @@ from perturbmax._core import (
     label_noise,
     new_key,
     run_batches,
+    warn,
 )
-from perturbmax.model._model import Model, check_model
-from perturbmax.perturb._blocks import as_partition
-from perturbmax.solvers._choice import MANY_SOLVES, prepare_within
-from perturbmax.solvers._factor_noise import FactorNoiseSolver
-from perturbmax.solvers._protocol import DrawsItsOwnNoise, Solutions, Solver, SolverChoice, checked_solutions, name_of
+from perturbmax.model import Model, check_model, score_rows
+from perturbmax.perturb._batch import Batch
+from perturbmax.perturb._blocks import Blocks, as_partition
+from perturbmax.solvers import MANY_SOLVES, Job, Solutions, SolverChoice, bind
 
 T = TypeVar("T")
 
-# A batch is long enough to hide Python's overhead, and short enough for Ctrl-C and for the cache.
-_BATCH_SECONDS = 0.01
+_WORK = "perturb-max"
 _BATCH_NOISE_VALUES = 2**18
-_UNKNOWN_SECONDS_PER_SOLVE = 1e-4
 _BATCHES_PER_THREAD = 32
-_VECTOR_LANES = 16
+_BATCHES_IN_USE = 3  # on one thread: one being made, one being read, and the reader's temporary arrays
+_BYTES_PER_TERM = 12  # beside its noise: its label, and what scoring or centring takes
+_BYTES_PER_BLOCK = 200
+BLOCK_SOLVES = 1000  # how much preparation the solver of block and tree noise is allowed
 
 
-@dataclass(frozen=True)
-class Batch:
-    """Some draws of zero-mean Gumbel noise, shape (size, *noise_shape), with the solver's answers for them."""
+class _Shares(NamedTuple):
+    """How some samples are cut up. The batch size never depends on the threads, where it could change a result."""
 
-    model: Model
-    noise: Floats
-    solutions: Solutions
-    choices: Integers  # (size, terms): the entry of each noise term that the labels take
-
-    @property
-    def labels(self) -> Integers:
-        """Shape (size, n)."""
-        return self.solutions.labels
-
-    def chosen_noise(self) -> Floats:
-        """The sum of the noise on each sample's labels."""
-        from perturbmax._kernels.statistics import sum_chosen
-
-        totals = np.empty(len(self.noise))
-        sum_chosen(self.noise, self.choices, totals)
-        return totals
-
-    def scores(self) -> Floats:
-        """The perturbed score of each sample's labels."""
-        return self.model._score_rows(self.labels) + self.chosen_noise()
-
-    def maxima(self) -> Floats:
-        """Each sample's perturbed maximum V or, where the solver did not prove its labels best, its bound on V."""
-        values = self.scores()
-        if np.all(self.solutions.optimal):
-            return values
-        bounds = self.solutions.upper_bounds
-        values = np.where(self.solutions.optimal, values, np.inf if bounds is None else bounds)
-        if (values == np.inf).any():
-            raise UnsupportedModelError(
-                "the solver proved neither its labels best nor an upper bound, so it cannot bound ln Z"
-            )
-        return values
+    batch: int
+    threads: int
+    limits: Limits
 
 
 class PerturbMax:
-    """Samples of argmax_y [score(y) + sum_i noise_i(y_i)], with independent Gumbel noise.
+    """Samples of argmax_y [score(y) + sum_i noise_i(y_i)], with independent Gumbel noise. It pickles.
 
     Their law is the perturb-max distribution. It equals the Gibbs distribution only for independent
     variables, and drifts from it as the couplings grow.
 
     Args:
+        model: to sample from.
         solver: a name, or your own solver; see `perturbmax.solvers.prepare_solver`. It is prepared once.
         blocks: a tile shape such as (2, 5) on a grid, or lists of variables. Each block then gets one draw for
             every joint state. Larger blocks are closer to Gibbs, and one block is exact.
-        memory_limit: in bytes, for the solver.
+        memory_limit: in bytes, for the solver and any one call together.
         time_limit: seconds from now. After it, estimators stop with the samples that they have, and `sample` fails.
 
     Attributes:
+        solver: bound to the model.
         noise_shape: (n, k), or with blocks (their number, the largest one's joint states).
+
+    >>> from perturbmax import spin_glass
+    >>> PerturbMax(spin_glass((3, 4), rng=0)).sample(10, rng=0).shape
+    (10, 3, 4)
     """
 
     def __init__(
@@ -107,132 +79,205 @@ class PerturbMax:
         model: Model,
         solver: SolverChoice = "auto",
         *,
-        blocks: Sequence[Any] | None = None,
+        blocks: Blocks | None = None,
         memory_limit: float = DEFAULT_MEMORY_LIMIT,
         time_limit: float | None = None,
     ) -> None:
+        self._prepare(model, solver, blocks, MANY_SOLVES, Limits.starting_now(memory_limit, time_limit))
+
+    @classmethod
+    def _within(
+        cls, model: Model, solver: SolverChoice, blocks: Blocks | None, solves: int, limits: Limits, spare: float
+    ) -> Self:
+        """For a verb, which knows how many solves will follow, and needs `spare` bytes for its sums."""
+        sampler = cls.__new__(cls)
+        sampler._prepare(model, solver, blocks, max(solves, 1), limits, spare)
+        return sampler
+
+    def _prepare(
+        self, model: Model, solver: SolverChoice, blocks: Blocks | None, solves: int, limits: Limits, spare: float = 0
+    ) -> None:
         check_model(model)
-        self.model, self._limits = model, Limits.starting_now(memory_limit, time_limit)
-        self.blocks = None if blocks is None else as_partition(model, blocks)
-        self.solver: Solver
-        if self.blocks is None:
-            self.solver = prepare_within(model, solver, MANY_SOLVES, self._limits)
-            self.noise_shape = (model.num_variables, model.max_cardinality)
-        else:
-            self.solver = by_block = FactorNoiseSolver(model, self.blocks, solver, self._limits)
-            self.noise_shape = (len(self.blocks), by_block.entries)
-        self._guard = nullcontext() if getattr(self.solver, "thread_safe", False) else threading.Lock()
-        self._fused = self.solver if isinstance(self.solver, DrawsItsOwnNoise) and self.solver.draws_noise else None
+        self.model = model
+        self.blocks = None
+        scopes: tuple[tuple[int, ...], ...] = ()
+        if blocks is not None:
+            limits.check_expected_time(model.num_variables * Price.ARRAY_CALL / 10, "noise on blocks")
+            limits = limits.holding(model.num_variables * _BYTES_PER_BLOCK, "noise on blocks")
+            self.blocks = as_partition(model, blocks)
+            scopes, solves = tuple(self.blocks), BLOCK_SOLVES
+        # The solver is chosen from what is left beside the noise of a few samples.
+        spare += _BATCHES_IN_USE * self._sample_bytes((model.num_variables, model.max_cardinality))
+        self.solver, left = bind(model, solver, Job(solves, limits.holding(spare, _WORK), scopes))
+        self._limits = left.releasing(spare)
+        self.noise_shape = self.solver.offsets_shape
 
     def sample(self, size: int, *, rng: RandomSource = None, threads: int = 1) -> Integers:
-        """Labels of shape (size, *shape), in the smallest integer type. `threads` never changes them."""
+        """Labels of shape (size, *shape), in the smallest integer type.
+
+        Args:
+            size: how many.
+            rng: a seed or a `numpy.random.Generator`.
+            threads: they never change the labels.
+        """
         size, threads = as_count(size, "size", least=0), as_count(threads, "threads")
-        labels = self._empty_labels(size)
+        limits = self._call_limits(size * self._label_bytes, f"{size} samples")
         key = new_key(rng)
-
-        def work(start: int, stop: int) -> None:
-            self._limits.check_time(f"drawing {size} samples")
-            self._sample_into(key, start, labels[start:stop])
-
+        draws_noise = self.solver.abilities.draws_noise
         # Any cut into batches gives the same labels, so threads may have many small ones to even out their load.
         most = size if threads == 1 else math.ceil(size / (_BATCHES_PER_THREAD * threads))
-        batch = self._batch_size(holds_noise=self._fused is None, most=most)
-        for _ in run_batches(work, size, batch, threads, "sampling", ahead=_BATCHES_PER_THREAD):
+        shares = self._shares(threads, limits, holds_noise=not draws_noise, most=most)
+        labels = self._empty_labels(size)
+
+        def work(start: int, stop: int) -> None:
+            while start < stop:
+                limits.check_time(f"drawing {size} samples")
+                if draws_noise:
+                    self.solver.draw(key, start, labels[start:stop], limits)
+                    return
+                noise = label_noise(key, start, (stop - start, *self.noise_shape))
+                found = self._maximizers(self.solver.answers(noise, shares.limits))
+                labels[start : start + len(found)] = found
+                start += len(found)
+
+        for _ in run_batches(work, size, shares.batch, shares.threads, "sampling", ahead=_BATCHES_PER_THREAD):
             pass
         return labels.reshape(size, *self.model.shape)
 
     def solve(self, noise: ArrayLike) -> Integers:
-        """The maximisers, shape (size, *shape), for finite noise of shape (size, *shape, k).
+        """The maximisers, shape (size, *shape), under noise of your own.
 
-        With blocks, the noise has shape (size, *noise_shape).
+        Args:
+            noise: finite, of shape (size, *shape, k); with blocks, of shape (size, *noise_shape).
         """
         noise = as_floats(noise, "noise")
         row_shape = self.noise_shape if self.blocks else (*self.model.shape, self.model.max_cardinality)
         if noise.shape[1:] != row_shape:
             raise InvalidInputError(f"noise must have shape (size, {str(row_shape)[1:]}, not {noise.shape}")
         rows = noise.reshape(len(noise), *self.noise_shape)
+        shares = self._shares(1, self._call_limits(len(rows) * self._label_bytes, "the labels"), holds_noise=True)
         labels = self._empty_labels(len(rows))
 
         def work(start: int, stop: int) -> None:
-            offsets = rows[start:stop]
-            if not self.blocks and not np.isfinite(offsets).all():  # padding may hold anything
-                offsets = np.where(np.arange(row_shape[-1]) < self.model.cardinalities[:, None], offsets, 0.0)
-            if not np.isfinite(offsets).all():
-                raise InvalidInputError("noise must be finite; to forbid a label, condition the model")
-            labels[start:stop] = self._maximizers(offsets)
+            while start < stop:
+                if start:
+                    shares.limits.check_time(f"solving for {len(rows)} rows of noise")
+                found = self._maximizers(self.solver.answers(rows[start:stop], shares.limits, name="noise"))
+                labels[start : start + len(found)] = found
+                start += len(found)
 
-        for _ in run_batches(work, len(rows), self._batch_size(holds_noise=True), 1, "solving"):
+        for _ in run_batches(work, len(rows), shares.batch, 1, "solving"):
             pass
         return labels.reshape(len(rows), *self.model.shape)
 
     def batches(self, samples: int, *, rng: RandomSource = None, threads: int = 1) -> Iterator[Batch]:
-        """A stream of samples with their noise, for your own statistics. `threads` never changes it."""
-        return self._batches(samples, rng, threads, scale=1.0)
+        """A stream of samples with their noise, for your own statistics.
 
-    def _batches(self, samples: int, rng: RandomSource, threads: int, *, scale: float) -> Iterator[Batch]:
+        Args:
+            samples: how many in all. The time limit may end the stream sooner.
+            rng: a seed or a `numpy.random.Generator`.
+            threads: they never change the stream.
+        """
+        return self._batches(samples, rng, threads)
+
+    # The estimators of this package use the rest. `spare` is always the bytes that the caller holds meanwhile.
+
+    def _batches(
+        self, samples: int, rng: RandomSource, threads: int, *, scale: float = 1.0, spare: float = 0.0
+    ) -> Iterator[Batch]:
         key = new_key(rng)
+        shares = self._shares(as_count(threads, "threads"), self._call_limits(spare, _WORK), holds_noise=True)
 
-        def work(start: int, stop: int) -> Batch:
+        def work(start: int, stop: int) -> tuple[Batch, bool]:
             noise = draw_noise(key, start, (stop - start, *self.noise_shape))
             if scale != 1:
                 noise *= scale
-            solutions = self._solve(noise)
-            return Batch(self.model, noise, solutions, self._choices(solutions.labels))
+            solutions = self.solver.answers(noise, shares.limits)
+            batch = Batch(self.model, noise[: len(solutions.labels)], solutions, self._choices(solutions.labels))
+            return batch, bool(np.all(solutions.optimal))
 
-        return self._stream(work, samples, threads, holds_noise=True)
+        return self._stream(work, as_count(samples, "samples"), shares)
 
-    def _choices(self, labels: Integers) -> Integers:
-        if self.blocks is None:
-            return labels
-        cardinalities = self.model.cardinalities
-        return np.stack(
-            [np.ravel_multi_index(labels[:, block].T, cardinalities[list(block)]) for block in self.blocks], axis=1
-        )
-
-    def _stream(self, work: Callable[[int, int], T], samples: int, threads: int, *, holds_noise: bool) -> Iterator[T]:
-        size = self._batch_size(holds_noise=holds_noise)
-        for batch in run_batches(work, as_count(samples, "samples"), size, as_count(threads, "threads"), "sampling"):
-            yield batch
-            if not self._limits.seconds_left:
-                return
-
-    def _label_batches(self, samples: int, rng: RandomSource, threads: int) -> Iterator[Integers]:
+    def _label_batches(
+        self, samples: int, rng: RandomSource, threads: int, *, spare: float = 0.0
+    ) -> Iterator[Integers]:
         """What `sample` returns, as a stream of arrays of shape (size, n)."""
         key = new_key(rng)
+        draws_noise = self.solver.abilities.draws_noise
+        shares = self._shares(
+            as_count(threads, "threads"), self._call_limits(spare, _WORK), holds_noise=not draws_noise
+        )
 
-        def work(start: int, stop: int) -> Integers:
-            labels = self._empty_labels(stop - start)
-            self._sample_into(key, start, labels)
-            return labels
+        def work(start: int, stop: int) -> tuple[Solutions, bool]:
+            if draws_noise:
+                solutions = Solutions(self._empty_labels(stop - start), optimal=True)
+                self.solver.draw(key, start, solutions.labels, shares.limits)
+            else:
+                solutions = self.solver.answers(
+                    label_noise(key, start, (stop - start, *self.noise_shape)), shares.limits
+                )
+            return solutions, bool(np.all(solutions.optimal))
 
-        return self._stream(work, samples, threads, holds_noise=self._fused is None)
+        return map(self._maximizers, self._stream(work, as_count(samples, "samples"), shares))
+
+    def _stream(self, work: Callable[[int, int], tuple[T, bool]], samples: int, shares: _Shares) -> Iterator[T]:
+        """`work` gives a batch, and whether all of it is proved. The deadline ends it, but never leaves it empty."""
+        count, were_proved = 0, False
+        try:
+            for batch, is_proved in run_batches(work, samples, shares.batch, shares.threads, "sampling"):
+                was_cut_short = were_proved and not is_proved and shares.limits.is_expired()
+                if not was_cut_short:
+                    yield batch
+                count, were_proved = count + 1, is_proved
+                if shares.limits.is_expired():
+                    return
+        except TimeLimitError:
+            if not count:
+                raise
+
+    def _call_limits(self, spare: float, work: str) -> Limits:
+        return self._limits.renewed().holding(spare, work)
+
+    def _shares(self, threads: int, limits: Limits, *, holds_noise: bool, most: float = math.inf) -> _Shares:
+        worthwhile = Budget.BATCH / max(self.solver.seconds_per_solve, 1e-9)
+        size = min(worthwhile, max(most, worthwhile / _BATCHES_PER_THREAD))
+        if holds_noise:
+            size = min(size, _BATCH_NOISE_VALUES / math.prod(self.noise_shape))
+        size = self.solver.lanes * max(1, int(size / self.solver.lanes))
+        sample_bytes = (
+            self._sample_bytes(self.noise_shape) if holds_noise else self._label_bytes + 10 * self.noise_shape[0]
+        )
+        size = max(1, int(min(size, limits.room / (2 * _BATCHES_IN_USE * sample_bytes))))
+        limits = limits.holding(_BATCHES_IN_USE * size * sample_bytes, _WORK)
+        thread_bytes = 2 * size * sample_bytes + self.solver.scratch_bytes
+        threads = int(min(threads, 1 + limits.room / thread_bytes))
+        return _Shares(size, threads, limits.holding((threads - 1) * thread_bytes, _WORK))
+
+    @staticmethod
+    def _sample_bytes(noise_shape: tuple[int, int]) -> int:
+        terms, entries = noise_shape
+        return terms * (8 * entries + _BYTES_PER_TERM)
+
+    @property
+    def _label_bytes(self) -> int:
+        return self.model.num_variables * label_dtype(self.model.max_cardinality).itemsize
 
     def _empty_labels(self, size: int) -> Integers:
         return np.empty((size, self.model.num_variables), label_dtype(self.model.max_cardinality))
 
-    def _sample_into(self, key: int, start: int, labels: Integers) -> None:
-        if self._fused:
-            self._fused._sample(key, start, labels)
-        else:
-            labels[:] = self._maximizers(label_noise(key, start, (len(labels), *self.noise_shape)))
+    def _choices(self, labels: Integers) -> Integers:
+        if self.blocks is None:
+            return labels
+        shapes = (self.model.cardinalities[list(block)] for block in self.blocks)
+        entries = [
+            np.ravel_multi_index(tuple(labels[:, block].T), tuple(shape))
+            for block, shape in zip(self.blocks, shapes, strict=True)
+        ]
+        return np.stack(entries, axis=1)
 
-    def _maximizers(self, offsets: Floats) -> Integers:
-        answer = self._solve(offsets)
+    def _maximizers(self, answer: Solutions) -> Integers:
         if not np.all(answer.optimal):
-            if self.model._score_rows(answer.labels).min() == -np.inf:
-                raise NotFoundError(f"the solver {name_of(self.solver)} returned labels that the model forbids")
-            message = f"the solver {name_of(self.solver)} left maximisers unproved, so the law may differ"
-            warnings.warn(message, AccuracyWarning, stacklevel=2)
+            if score_rows(self.model, answer.labels).min() == -np.inf:
+                raise NotFoundError(f"the solver {self.solver.name} returned labels that the model forbids")
+            warn(f"the solver {self.solver.name} left maximisers unproved, so the law may differ", AccuracyWarning)
         return answer.labels
-
-    def _solve(self, offsets: Floats) -> Solutions:
-        with self._guard:
-            return checked_solutions(self.solver, self.model, offsets)
-
-    def _batch_size(self, *, holds_noise: bool, most: float = math.inf) -> int:
-        seconds = max(getattr(self.solver, "seconds_per_solve", _UNKNOWN_SECONDS_PER_SOLVE), 1e-9)
-        size = min(_BATCH_SECONDS / seconds, max(most, _BATCH_SECONDS / seconds / _BATCHES_PER_THREAD))
-        if holds_noise:
-            size = min(size, _BATCH_NOISE_VALUES / math.prod(self.noise_shape))
-        step = _VECTOR_LANES if getattr(self.solver, "batched", False) else 1
-        return step * max(1, int(size / step))

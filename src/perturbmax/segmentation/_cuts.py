@@ -1,5 +1,6 @@
 """The parts of a two-label grid model of a photograph, and its cuts. Label 1 is the object."""
 
+import math
 from typing import TypeAlias
 
 import numpy as np
@@ -16,7 +17,7 @@ ByDirection: TypeAlias = dict[str, Singles]  # a value for each edge, under the 
 STRAIGHT = ("horizontal", "vertical")
 DIAGONAL = ("diagonal", "antidiagonal")
 
-_NO_MEMORY_LIMIT = 1e30  # photographs have a limit on their pixels instead
+_NO_MEMORY_LIMIT = math.inf  # photographs have a limit on their pixels instead
 _LEAST_WEIGHT = 0.02  # of the smoothness, across the sharpest edge
 _DIAGONAL_WEIGHT = 0.7  # about 1 / its length
 

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from perturbmax._core import Bools, Bytes, Singles, frozen
-from perturbmax.model import GridModel, grid_model
+from perturbmax._core import Bools, Bytes, Singles
+from perturbmax.model import GridModel, grid_model, with_unary
 from perturbmax.segmentation._cuts import STRAIGHT, best_mask, constrained, contrast_weights, squared_steps
 from perturbmax.segmentation._images import resized
 from perturbmax.segmentation._masks import signed_distance
@@ -62,4 +62,4 @@ class Refiner:
         pull = _PULL * np.clip(signed_distance(coarse), -_BAND, _BAND)
         lead = resized(pull, self._image.shape) + colour_lead
         unary = constrained(lead, strokes.foreground, strokes.background).astype(float)
-        return best_mask(GridModel(frozen(unary), self._edges._frame))
+        return best_mask(with_unary(self._edges, unary))

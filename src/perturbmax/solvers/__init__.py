@@ -1,7 +1,17 @@
-"""MAP solvers. Each is prepared once for a model, then solves batches of unary changes."""
+"""MAP solvers. Each is prepared once for a model, then solves batches of unary changes.
 
-from perturbmax.solvers._choice import SOLVER_NAMES, prepare_solver
-from perturbmax.solvers._highs import linear_program as linear_program, maximize_linear as maximize_linear
-from perturbmax.solvers._protocol import Solutions, Solver
+`__all__` is public. The names that are imported `as` themselves are for the package's other parts.
+"""
+
+from perturbmax.solvers._bound import BoundSolver as BoundSolver, bind as bind, prepare_solver
+from perturbmax.solvers._protocol import Solutions, Solver, SolverChoice as SolverChoice
+from perturbmax.solvers._quick_search import quick_search as quick_search
+from perturbmax.solvers._registry import SOLVER_NAMES, explain_solver as explain_solver
+from perturbmax.solvers.engine import MANY_SOLVES as MANY_SOLVES, Job as Job
+from perturbmax.solvers.linear import (
+    linear_program as linear_program,
+    local_polytope_program as local_polytope_program,
+    maximize_linear as maximize_linear,
+)
 
 __all__ = ["SOLVER_NAMES", "Solutions", "Solver", "prepare_solver"]

@@ -1,13 +1,13 @@
-"""What a MAP solver is, for ours and for a user's own."""
+"""What a user's own MAP solver must offer, and what every solver returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
-from perturbmax._core import Floats, Integers, InvalidInputError, as_floats, as_integers, check_shape, label_dtype
-from perturbmax.model._model import Model
+from perturbmax._core import Bools, Floats, Integers
+from perturbmax.model import Model
 
 
 @dataclass(frozen=True)
@@ -30,51 +30,32 @@ class Solutions:
 class Solver(Protocol):
     """Prepared once for a model, usually by a constructor that takes it.
 
-    Three attributes are optional: `name`; `thread_safe`, which allows concurrent calls; and
-    `seconds_per_solve`, a rough figure that sizes the batches.
+    Three attributes are optional, and are read once: `name`; `thread_safe`, which allows concurrent calls;
+    and `seconds_per_solve`, a rough figure that sizes the batches.
     """
 
     def solve(self, offsets: Floats) -> Solutions:
         """Maximise score(y) + sum_i offsets[m, i, y_i] for each m. `offsets` is finite, of shape (size, n, k)."""
 
 
-@runtime_checkable
-class DrawsItsOwnNoise(Protocol):
-    """A solver that fuses `perturb._noise.label_noise` into its own loop, and gives the same labels."""
-
-    @property
-    def draws_noise(self) -> bool: ...
-
-    def _sample(self, key: int, start: int, out: Integers) -> None: ...
-
-
 SolverChoice: TypeAlias = str | Solver | Callable[[Model], Solver]
 
 
-def name_of(solver: Solver) -> str:
-    return str(getattr(solver, "name", type(solver).__name__))
+def flags_of(answer: Solutions) -> Bools:
+    """`optimal`, for each row."""
+    return np.broadcast_to(answer.optimal, len(answer.labels))
 
 
-def checked_solutions(solver: Solver, model: Model, offsets: Floats) -> Solutions:
-    """The solver's answers, checked, because compiled code will index with the labels."""
-    answer = solver.solve(offsets)
-    if type(solver).__module__.startswith(__package__):
-        return answer
-    place = f"the answer of solver {name_of(solver)}"
-    if not isinstance(answer, Solutions):
-        raise InvalidInputError(f"{place} must be a perturbmax.Solutions, not a {type(answer).__name__}")
-    size, count = offsets.shape[:2]
-    labels = as_integers(answer.labels, f"the labels in {place}")
-    if labels.shape != (size, *model.shape):
-        check_shape(labels, (size, count), f"the labels in {place}")
-    labels = model._as_labels(labels.reshape(size, *model.shape), place).reshape(size, count)
-    optimal = np.asarray(answer.optimal, bool)
-    if optimal.ndim:
-        check_shape(optimal, (size,), f"the flags `optimal` in {place}")
-    bounds = answer.upper_bounds
-    if bounds is not None:
-        bounds = as_floats(bounds, f"the upper bounds in {place}")
-        check_shape(bounds, (size,), f"the upper bounds in {place}")
-        if np.isnan(bounds).any():
-            raise InvalidInputError(f"an upper bound in {place} is NaN; use inf where there is none")
-    return Solutions(np.array(labels, label_dtype(model.max_cardinality), order="C"), optimal, bounds)
+def bounds_of(answer: Solutions) -> Floats:
+    """`upper_bounds`, with inf where there are none."""
+    return np.full(len(answer.labels), np.inf) if answer.upper_bounds is None else answer.upper_bounds
+
+
+def concatenated(parts: Sequence[Solutions]) -> Solutions:
+    """The answers to some batches, as one."""
+    if len(parts) == 1:
+        return parts[0]
+    labels = np.concatenate([part.labels for part in parts])
+    if all(part.optimal is True and part.upper_bounds is None for part in parts):
+        return Solutions(labels, optimal=True)
+    return Solutions(labels, np.concatenate(list(map(flags_of, parts))), np.concatenate(list(map(bounds_of, parts))))

@@ -3,7 +3,7 @@
 Importing this loads Numba, so only kernel files do, and their algorithms reach them through `LazyModule`.
 """
 
-from perturbmax._core.compiled._jit import inline, kernel, phase
+from perturbmax._core.compiled._jit import dispatched, inline, kernel, phase
 from perturbmax._core.compiled._noise import gumbel, logistic, positions, skip, uniform, write_logistic
 from perturbmax._core.compiled._simd import (
     Lanes,
@@ -39,6 +39,7 @@ __all__ = [
     "bits",
     "clamp",
     "convert",
+    "dispatched",
     "exp_of_negative",
     "gather",
     "gumbel",

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numba
+from numba.extending import overload
 
 from perturbmax._core._clock import COMPILING, LOADING
 from perturbmax._core._progress import announce
@@ -47,3 +48,16 @@ def inline(function: Callable[..., Any]) -> Any:
 def phase(function: Callable[..., Any]) -> Any:
     """A part of a kernel that is large or called from many places."""
     return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
+
+
+def dispatched(declaration: Callable[..., Any]) -> Any:
+    """A part of a kernel that is the method of the same name of its first argument, a named tuple.
+
+    The choice is made while compiling, so one algorithm can serve several layouts at no cost.
+    """
+
+    def method_of(*argument_types: Any) -> Any:
+        return getattr(argument_types[0].instance_class, declaration.__name__)
+
+    overload(declaration, jit_options={"forceinline": True, **_OPTIONS}, strict=False)(method_of)
+    return declaration

@@ -1,0 +1,76 @@
+"""The method "exact"."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from perturbmax._core import Cost, Estimate, Floats, Price, Samples, label_dtype
+from perturbmax.exact._contraction import WORK
+from perturbmax.exact._elimination import Elimination, Task
+from perturbmax.exact._transfer import Strip, as_strip, strip_log_partition
+from perturbmax.method import VERBS, Method, Run, Verb
+from perturbmax.model import Model
+
+_TASKS = {
+    "log_partition": Task.SUM,
+    "marginals": Task.BELIEFS,
+    "pair_marginals": Task.BELIEFS,
+    "entropy": Task.BELIEFS,
+    "sample": Task.DECODE,
+}
+_BYTES_PER_WATCHED_PAIR = 450
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exact(Method):
+    """Variable elimination. Its answers are right to rounding, and its cost is exponential in the model's width."""
+
+    name: ClassVar[str] = "exact"
+    automatic: ClassVar[tuple[Verb, ...]] = VERBS
+
+    def cost(self, model: Model, run: Run) -> Cost:
+        if strip := _strip(model, run):
+            return strip.cost()
+        cost = _elimination(model, run).cost(_TASKS[run.verb])
+        if not run.limits.is_timed:  # no other method would draw many samples faster, so patience does not apply
+            return cost
+        drawing = run.size * model.num_variables * model.max_cardinality * Price.ARRAY_ENTRY
+        return cost._replace(seconds=cost.seconds + drawing, least_seconds=cost.seconds + drawing)
+
+    def log_partition(self, model: Model, run: Run) -> Estimate:
+        if strip := _strip(model, run):
+            return self._number(strip_log_partition(strip, run.limits))
+        return self._number(_elimination(model, run).log_partition())
+
+    def marginals(self, model: Model, run: Run) -> Estimate:
+        return self._array(_elimination(model, run).marginals().reshape(*model.shape, -1))
+
+    def pair_marginals(self, model: Model, run: Run) -> Estimate:
+        return self._array(_elimination(model, run).watched_marginals())
+
+    def entropy(self, model: Model, run: Run) -> Estimate:
+        return self._number(_elimination(model, run).entropy())
+
+    def sample(self, model: Model, run: Run) -> Samples:
+        labels = _elimination(model, run).sample(run.size, run.generator())
+        return Samples(labels=labels.reshape(run.size, *model.shape), kind="exact", method=self.name)
+
+    def _number(self, value: float) -> Estimate:
+        return Estimate(value=value, stderr=0.0, kind="exact", method=self.name)
+
+    def _array(self, value: Floats) -> Estimate:
+        return Estimate(value=value, stderr=np.zeros(value.shape), kind="exact", method=self.name)
+
+
+def _strip(model: Model, run: Run) -> Strip | None:
+    return run.once((Strip, model), lambda: as_strip(model, run.limits) if run.verb == "log_partition" else None)
+
+
+def _elimination(model: Model, run: Run) -> Elimination:
+    def prepare() -> Elimination:
+        states_bytes = run.size * model.num_variables * label_dtype(model.max_cardinality).itemsize
+        limits = run.limits.holding(states_bytes + len(run.pairs) * _BYTES_PER_WATCHED_PAIR, WORK)
+        return Elimination(model, limits, watched=list(map(tuple, run.pairs.tolist())))
+
+    return run.once((Elimination, model), prepare)

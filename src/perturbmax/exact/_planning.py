@@ -1,0 +1,89 @@
+"""From a model to an elimination order, or to the reason why none fits. Each stage is dearer than the last."""
+
+import math
+
+import numpy as np
+
+from perturbmax._core import Budget, Limits, Price, TooLargeError, gigabytes
+from perturbmax.exact._contraction import WORK
+from perturbmax.exact._orders import BYTES_PER_NEIGHBOUR, Goal, Order, find_order
+from perturbmax.model import Lattice, Model, ReducedModel, potts_plane
+
+_BYTES_PER_ENTRY = 8
+_SEARCH_BYTES_PER_VARIABLE = 1000
+_HOPELESS_FACTOR = 2**14  # orders this far past the limit are not worth finishing
+_MOST_BYTES = 2**46  # stands for no limit
+_TABLES_IN_MEMORY = 8  # an order whose largest message fits this often is sure to fit
+_SEARCH_SHARE = 0.2  # of a time limit
+
+
+def too_large(needed: str, reason: str, limits: Limits) -> TooLargeError:
+    """The refusal of an elimination that needs so much memory for that reason."""
+    return TooLargeError(
+        f"too large for exact elimination: it needs {needed} of memory ({reason}), "
+        f"and the limit is {gigabytes(limits.memory)}"
+    )
+
+
+def check_plannable(model: Model, limits: Limits, useful_entries: float) -> None:
+    """Refuse a model that is plainly too large, before any work that grows with it."""
+    most_entries = max(2, min(limits.memory, useful_entries, _MOST_BYTES))
+    side = math.ceil(math.log(most_entries, max(model.max_cardinality, 2)))
+    lattice = potts_plane(model)
+    if lattice is not None and _has_coupled_square(lattice, side):
+        raise too_large(f"more than {gigabytes(most_entries)}", f"width {side} or more", limits)
+    needed = model.num_variables * _SEARCH_BYTES_PER_VARIABLE
+    if needed > limits.room:
+        raise too_large(gigabytes(limits.held + needed), f"{model.num_variables} variables", limits)
+    limits.check_expected_time(model.num_variables * Price.ELIMINATED_VARIABLE, WORK)
+
+
+def _has_coupled_square(lattice: Lattice, side: int) -> bool:
+    """A square of free, coupled pixels has treewidth `side`, whatever the order."""
+    rows, columns, states = lattice.unary.shape
+    if states < 2 or min(rows, columns) < side:
+        return False
+    horizontal, vertical, *_ = lattice.weights_by_offset()
+    for top in range(0, rows - side + 1, side):
+        usable = lattice.unary[top : top + side].min(axis=(0, 2)) > -np.inf
+        for weights in (horizontal[top : top + side], vertical[top : top + side - 1]):
+            usable[: weights.shape[1]] &= ((weights != 0) & (weights > -np.inf)).all(axis=0)
+        if np.lib.stride_tricks.sliding_window_view(usable, side).all(axis=1).any():
+            return True
+    return False
+
+
+def choose_order(model: ReducedModel, limits: Limits, uses: float, useful_entries: float) -> Order:
+    """An order whose largest message fits the memory.
+
+    Args:
+        uses: how often it will run.
+        useful_entries: one with a larger message is of no use to the caller.
+    """
+    neighbours = sum(group.size * group.arity * (group.arity - 1) for group in model.groups)
+    graph_bytes = len(model.cardinalities) * _SEARCH_BYTES_PER_VARIABLE + 2 * neighbours * BYTES_PER_NEIGHBOUR
+    if graph_bytes > limits.room:
+        raise too_large(gigabytes(limits.held + graph_bytes), f"{model.census.factors} factors", limits)
+    most_entries = int(min(limits.memory, _MOST_BYTES) / _BYTES_PER_ENTRY)
+    goal = Goal(
+        fits=most_entries // _TABLES_IN_MEMORY,
+        ceiling=int(max(1, min(most_entries * _HOPELESS_FACTOR, useful_entries, _MOST_BYTES // _BYTES_PER_ENTRY))),
+        uses=uses,
+        budget=min(Budget.ORDER_SEARCH, _SEARCH_SHARE * limits.seconds_left),
+    )
+
+    def search() -> Order | None:
+        return find_order(model.cardinalities.tolist(), model.scopes(), goal, limits.holding(graph_bytes, WORK))
+
+    order = model.derived(goal, search) if goal.budget == Budget.ORDER_SEARCH else search()
+    if order is None:
+        raise too_large(f"more than {gigabytes(goal.ceiling * _BYTES_PER_ENTRY)}", "in every order tried", limits)
+    check_order_memory(order.largest * _BYTES_PER_ENTRY, order, limits)
+    return order
+
+
+def check_order_memory(size: float, order: Order, limits: Limits) -> None:
+    """Refuse an elimination in this order that needs `size` bytes, if they do not fit."""
+    if size > limits.room:
+        needed = f"at least {gigabytes(limits.held + size)}"
+        raise too_large(needed, f"the best order found has width {order.width}", limits)

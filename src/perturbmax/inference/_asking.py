@@ -1,0 +1,158 @@
+"""One path for every question: choose a method, hold it to the limits, and fall back if it runs out of them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from perturbmax._core import (
+    NO_LIMITS,
+    Budget,
+    Candidate,
+    Choice,
+    Cost,
+    FallbackWarning,
+    Integers,
+    Limits,
+    RandomSource,
+    Rank,
+    TooLargeError,
+    Unsupported,
+    as_count,
+    as_generator,
+    choose,
+    label_dtype,
+    warn,
+)
+from perturbmax.inference._methods import candidates, warn_of_unused
+from perturbmax.method import Method, Run, Verb
+from perturbmax.model import Model, Reading, check_model, with_penalties_forbidden
+
+T = TypeVar("T")
+
+_EXACT_SHARE = 0.7  # of a time limit: "auto" keeps the rest for its fallback
+
+
+def new_run(
+    verb: Verb,
+    model: Model,
+    limits: Limits,
+    *,
+    rng: RandomSource = None,
+    threads: int = 1,
+    size: int = 0,
+    pairs: Integers | None = None,
+) -> Run:
+    """With its arguments checked, and the room for its result set aside."""
+    check_model(model)
+    if rng is not None:
+        as_generator(rng)
+    size = as_count(size, "size", least=0)
+    pairs = np.zeros((0, 2), np.int64) if pairs is None else pairs
+    count, states = model.num_variables, model.max_cardinality
+    result_bytes = {
+        "marginals": 16 * count * states,
+        "pair_marginals": 16 * len(pairs) * states**2,
+        "sample": min(size, 10**100) * count * label_dtype(states).itemsize,
+    }.get(verb, 0)
+    limits = limits.holding(result_bytes + pairs.nbytes, "the answer itself")
+    return Run(verb, limits, result_bytes, rng, as_count(threads, "threads"), size, pairs)
+
+
+def ask(verb: Verb, model: Model, method: str | Method, given: Mapping[str, Any], limits: Limits, **call: Any) -> Any:
+    """Answer a verb.
+
+    Args:
+        given: the methods' options that the caller set, by keyword.
+        call: the keywords of `new_run`.
+    """
+    run = new_run(verb, model, limits, **call)
+    methods = {own.name: own for own in candidates(verb, method, given)}
+    is_automatic = isinstance(method, str) and method == "auto"
+    refusals: dict[str, Unsupported] = {}  # by those that were chosen, and then ran out of time or memory
+    while True:
+        runs = {name: _allowance(own, run, is_automatic) for name, own in methods.items()}
+        choice, verdict = _choose(model, methods, runs, refusals)
+        if isinstance(verdict, Unsupported):
+            raise verdict.error(verdict.reason)
+        chosen = methods[str(choice.chosen)]
+        own_run = runs.pop(chosen.name)
+        runs.clear()  # and with them what the others prepared
+        try:
+            result = _on_a_reading(chosen, model, own_run, partial(_answer, chosen))
+            break
+        except TooLargeError as error:
+            refusals = {name: Unsupported(reason, TooLargeError) for name, reason in _passed_over(choice).items()}
+            refusals[chosen.name] = Unsupported(str(error), type(error))
+            del own_run
+    warn_of_unused(chosen, verb, given)
+    if is_automatic and chosen.rank != Rank.EXACT:
+        reasons = "; ".join(dict.fromkeys(_passed_over(choice).values()))
+        warn(f"{reasons}; the answer is {chosen.described_as or f'by {chosen.name}'}", FallbackWarning)
+    return result
+
+
+def explain_method(model: Model, run: Run) -> Choice:
+    """How "auto" would choose."""
+    methods = {own.name: own for own in candidates(run.verb, "auto", {})}
+    return _choose(model, methods, {name: _allowance(own, run, True) for name, own in methods.items()}, {})[0]
+
+
+def _allowance(method: Method, run: Run, is_automatic: bool) -> Run:
+    """A method's own run. Under "auto", an exact one may not take all of the time, nor an unreasonable amount."""
+    limits = run.limits
+    if is_automatic and method.rank == Rank.EXACT:
+        limits = limits.attempt(_EXACT_SHARE).with_patience(Budget.EXACT_ANSWER)
+    return replace(run, limits=limits, _prepared={})
+
+
+def _choose(
+    model: Model, methods: Mapping[str, Method], runs: Mapping[str, Run], refusals: Mapping[str, Unsupported]
+) -> tuple[Choice, Cost | Unsupported]:
+    def cost(name: str, _rival_seconds: float) -> Cost | Unsupported:
+        method = methods[name]
+        return refusals.get(name) or _on_a_reading(method, model, runs[name], partial(_fitting_cost, method))
+
+    # Each method has limits of its own, which `_fitting_cost` holds it to.
+    return choose([Candidate(name, Cost(own.rank), partial(cost, name)) for name, own in methods.items()], NO_LIMITS)
+
+
+def _fitting_cost(method: Method, model: Model, run: Run) -> Cost:
+    """The method's cost, worked out once, or its refusal as an error."""
+
+    def work_out() -> Cost:
+        verdict = method.cost(model, run)
+        if isinstance(verdict, Unsupported):
+            raise verdict.error(verdict.reason)
+        verdict.check(run.limits, f'the method "{method.name}"')
+        return verdict
+
+    return run.once((Cost, model), work_out)
+
+
+def _answer(method: Method, model: Model, run: Run) -> Any:
+    _fitting_cost(method, model, run)  # anew, if an earlier reading of the model has proved infeasible
+    return getattr(method, run.verb)(model, run)
+
+
+def _passed_over(choice: Choice) -> dict[str, str]:
+    """The reasons of the candidates that came before the chosen one."""
+    names = list(choice.reasons)
+    return {name: choice.reasons[name] for name in names[: names.index(str(choice.chosen))]}
+
+
+def _on_a_reading(method: Method, model: Model, run: Run, action: Callable[[Model, Run], T]) -> T:
+    """Act on the model with its penalties forbidden or, if that leaves it infeasible, as given."""
+
+    def attempt(reading: Reading) -> T:
+        try:
+            return action(reading.model, replace(run, limits=reading.limits))
+        except Exception:
+            run.forget()
+            raise
+
+    if method.reads_penalties:
+        return attempt(Reading(model, run.limits))
+    return with_penalties_forbidden(model, run.limits, attempt)

@@ -1,0 +1,7 @@
+"""Solvers by minimum cuts: exact for binary submodular models, and by expansion moves for more labels."""
+
+from perturbmax.solvers.cuts._alpha_expansion import AlphaExpansion
+from perturbmax.solvers.cuts._graph_cut import GraphCut
+from perturbmax.solvers.cuts._grid_cut import GridCut
+
+__all__ = ["AlphaExpansion", "GraphCut", "GridCut"]

@@ -1,0 +1,106 @@
+"""Alpha-expansion (Boykov, Veksler and Zabih 2001) for pairwise models with metric edges."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from perturbmax._core import (
+    Cost,
+    Floats,
+    Integers,
+    Limits,
+    Price,
+    Rank,
+    TimeLimitError,
+    UnsupportedModelError,
+    first_true,
+)
+from perturbmax.model import FactorGroup, Model, ReducedModel, as_pairwise
+from perturbmax.solvers.cuts._network import CutGraph, as_capacities, network_bytes, repels
+from perturbmax.solvers.engine import Found, Job, Search
+
+_WORK = "alpha-expansion"
+_WORKING_BYTES_PER_EDGE = 200
+_CHECKING_COPIES = 8
+
+
+class AlphaExpansion(Search):
+    """Each move lets any variables switch to one label, and is a graph cut. It ends at a local optimum."""
+
+    name = "alpha-expansion"
+    rank = Rank.APPROXIMATE
+
+    def __init__(self, model: Model, job: Job) -> None:
+        super().__init__(model, job)
+        self._pairwise, left = as_pairwise(model, self.name, self.limits)
+        for group in self._pairwise.groups:
+            _check_metric(group, model.max_cardinality, left)
+        count, edges = model.num_variables, len(self._pairwise.edges)
+        self._memory = left.held - self.limits.held + 2 * self.model.unary.nbytes + network_bytes(count, edges)
+        self.seconds_per_solve = model.max_cardinality * (Price.EXPANSION_MOVE + edges * Price.EXPANSION_EDGE)
+
+    def cost(self) -> Cost:
+        return self.search_cost(self._memory, least_seconds=0.0)
+
+    def search(self, model: ReducedModel, limits: Limits) -> Found:
+        # Moves compare labels across variables, so they work on labels, and not on the reduced states.
+        offsets = np.zeros(model.unary.shape)
+        np.subtract(model.unary, self.model.unary, out=offsets, where=model.unary > -np.inf)
+        unary = model.by_label(offsets)
+        unary += self._pairwise.unary
+        labels = unary.argmax(axis=1)
+        score = self._score(unary, labels)
+        label = tried_in_vain = 0
+        with suppress(TimeLimitError):
+            while tried_in_vain < unary.shape[1] and not limits.is_expired():
+                moved = self._expand(unary, labels, label, limits)
+                moved_score = self._score(unary, moved)
+                if moved_score > score:
+                    labels, score, tried_in_vain = moved, moved_score, 0
+                tried_in_vain += 1
+                label = (label + 1) % unary.shape[1]
+        return Found(model.to_states(labels))
+
+    def _score(self, unary: Floats, labels: Integers) -> float:
+        return float(unary[np.arange(len(unary)), labels].sum()) + self._pairwise.coupling_score(labels)
+
+    def _expand(self, unary: Floats, labels: Integers, label: int, limits: Limits) -> Integers:
+        """The best labelling in which each variable keeps its label or takes this one."""
+        cut = CutGraph(unary[:, label] - unary[np.arange(len(unary)), labels], self._pairwise.edges)
+        for group in self._pairwise.groups:
+            for rows in limits.pieces(group.size, _WORKING_BYTES_PER_EDGE, _WORK):
+                factors = np.arange(rows.start, rows.stop)
+                first, second = labels[group.scopes[rows]].T
+                new = np.full(len(factors), label)
+                corners = ((first, second), (first, new), (new, second), (new, new))
+                cut.add(as_capacities(*(group.lookup(factors, corner) for corner in corners)))
+        switches, _ = cut.network().best_labels(cut.lead, limits)
+        return np.where(switches, label, labels)
+
+
+def _check_metric(group: FactorGroup, states: int, limits: Limits) -> None:
+    """Every move's table must be submodular: the triangle inequality, read for scores."""
+    if group.shape != (states, states):
+        raise _not_metric(group, 0)
+    if group.weights is not None:  # only the signs of the weights matter
+        group = group.take(np.unique([group.weights.argmin(), group.weights.argmax()]))
+    bytes_each = _CHECKING_COPIES * 8 * group.entries
+    limits.check_memory(bytes_each, _WORK)
+    for rows in limits.pieces(group.size, bytes_each, _WORK):
+        tables = group.take(rows).expanded()
+        is_new = np.append(True, (tables[1:] != tables[:-1]).any(axis=(1, 2)))
+        tables = tables[is_new]
+        is_unusable = ~np.isfinite(tables).all(axis=(1, 2))
+        for label in range(states):
+            if is_unusable.any():
+                break
+            limits.check_time(_WORK)
+            own = slice(label, label + 1)
+            is_unusable |= repels(tables, tables[:, :, own], tables[:, own, :], tables[:, own, own]).any(axis=(1, 2))
+        if is_unusable.any():
+            raise _not_metric(group, rows.start + int(np.flatnonzero(is_new)[first_true(is_unusable)]))
+
+
+def _not_metric(group: FactorGroup, row: int) -> UnsupportedModelError:
+    edge = tuple(group.scopes[row].tolist())
+    return UnsupportedModelError(f"alpha-expansion needs finite, metric edges, but edge {edge} is not one")
