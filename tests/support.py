@@ -73,6 +73,16 @@ class BruteForce:
         return stats.chisquare(*bins).pvalue if len(bins[0]) > 1 else 1.0
 
 
+class Enumerate:
+    """A user's own solver."""
+
+    def __init__(self, model):
+        self.truth = BruteForce.of(model)
+
+    def solve(self, offsets):
+        return pm.Solutions(self.truth.labels[self.truth.perturbed(offsets).argmax(axis=1)], optimal=True)
+
+
 def random_factors(rng, *, variables=6, states=3, arity=3, count=8, zeros=0.0, scale=1.0):
     cardinalities = rng.integers(1, states + 1, variables)
     factors = []
@@ -111,3 +121,15 @@ def submodular_models(draw):
         table[~np.eye(2, dtype=bool) & (rng.random((2, 2)) < hard)] = -np.inf
         factors.append((tuple(rng.choice(count, 2, replace=False).tolist()), table))
     return pm.Model([2] * count, factors)
+
+
+def grid_edges(rows, columns):
+    numbers = np.arange(rows * columns).reshape(rows, columns)
+    ends = [(numbers[:, :-1], numbers[:, 1:]), (numbers[:-1], numbers[1:])]
+    return np.concatenate([np.stack(pair, axis=-1).reshape(-1, 2) for pair in ends])
+
+
+def chain(count, states):
+    """Its edges share one table."""
+    rng = np.random.default_rng(0)
+    return pm.pairwise_model(rng.normal(size=(count, states)), grid_edges(1, count), rng.normal(size=(states, states)))

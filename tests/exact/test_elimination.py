@@ -82,7 +82,7 @@ def test_the_memory_worked_out_beforehand_is_enough(coupling):
     exact = Elimination(pm.spin_glass((19, 19), coupling=coupling, rng=0))
     algebra = _algebra.ScaledSum if coupling == 1 else _algebra.LogSum
     assert peak_bytes(exact.log_partition) < exact.pass_bytes(Task.SUM, algebra)
-    assert peak_bytes(exact.marginals) < exact.pass_bytes(Task.BELIEFS, algebra)
+    assert peak_bytes(exact.marginals) < exact.pass_bytes(Task.VARIABLE_BELIEFS, algebra)
     decode = partial(exact.maximize, np.zeros((19 * 19, 2)), Limits())
     assert peak_bytes(decode) < exact.pass_bytes(Task.DECODE, _algebra.LogMax)
 

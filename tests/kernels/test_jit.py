@@ -37,3 +37,48 @@ def test_a_damaged_cache_does_not_stop_the_program(tmp_path):
         path.write_bytes(path.read_bytes()[:100])
         assert run(DRAW, NUMBA_CACHE_DIR=tmp_path) == expected
         assert path.stat().st_size > 100
+
+
+COUNT = """
+import numpy as np
+from perturbmax._core import count_labels
+counts = np.zeros((2, 256))
+count_labels(np.array([[0, {label}]], "{dtype}"), counts)
+print(counts[1].argmax())
+"""
+FULL_DISK = """
+import errno
+from numba.core.caching import IndexDataCacheFile
+def fail(*arguments):
+    raise OSError(errno.ENOSPC, "No space left on device")
+IndexDataCacheFile._save_data = fail
+"""
+
+
+def test_an_index_that_names_another_types_code_is_not_believed(tmp_path):
+    signed, unsigned = COUNT.format(label=100, dtype="int8"), COUNT.format(label=200, dtype="uint8")
+    assert int(run(signed, NUMBA_CACHE_DIR=tmp_path)) == 100
+    (index,), (code,) = tmp_path.rglob("*.nbi"), tmp_path.rglob("*.nbc")
+    signed_code = code.read_bytes()
+    index.write_bytes(index.read_bytes()[:20])
+    assert int(run(FULL_DISK + unsigned, NUMBA_CACHE_DIR=tmp_path)) == 200
+    assert code.name.encode() in index.read_bytes()
+    assert code.read_bytes() == signed_code
+    assert int(run(unsigned, NUMBA_CACHE_DIR=tmp_path)) == 200
+
+
+def test_compiling_is_announced_once_and_no_time_limit_counts_it(tmp_path, monkeypatch):
+    monkeypatch.delenv("PERTURBMAX_QUIET", raising=False)
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    code = """
+import time
+import perturbmax as pm
+from perturbmax._core import _clock
+_clock._read = time.process_time
+model = pm.spin_glass((10, 10), coupling=5, attractive=False, rng=0)
+print(pm.log_partition(model, "smc", time_limit=1.5, rng=0).value - pm.log_partition(model).value)
+"""
+    first, second = (subprocess.run([sys.executable, "-c", code], capture_output=True, check=True) for _ in range(2))
+    assert b"compiling mcmc._sweep_kernel.sweep" in first.stderr
+    assert b"compiling" not in second.stderr
+    assert abs(float(first.stdout)) < 2

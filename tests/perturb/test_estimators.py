@@ -56,6 +56,15 @@ def test_the_entropy_bound_lies_between_the_entropy_and_the_independence_bound()
     assert special.entr(frequencies).sum() + margin < ours.value < classical.value - margin
 
 
+def test_the_plug_in_reads_low_so_it_is_not_called_a_bound():
+    fair_coins = pm.PerturbMax(pm.grid_model(np.zeros((30, 30, 2)), 0.0, 0.0))
+    estimate = perturb.independence_bound(fair_coins, samples=20, rng=0)
+    assert estimate.kind == "approximation"
+    expected = 900 * 2 * stats.binom(20, 0.5).expect(lambda heads: special.entr(heads / 20))
+    assert expected < 900 * math.log(2) - sigmas() * estimate.stderr
+    assert estimate.value == pytest.approx(expected, abs=sigmas() * estimate.stderr)
+
+
 @pytest.mark.parametrize("estimator", [perturb.log_partition_bound, perturb.entropy_bound, perturb.independence_bound])
 def test_standard_errors_match_the_spread_of_repeated_runs(estimator):
     sampler, repeats = pm.PerturbMax(MODELS["grid"]), 1000

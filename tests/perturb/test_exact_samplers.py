@@ -57,7 +57,9 @@ def test_top_k_is_a_sample_without_replacement():
     ordered = np.outer(chances / (1 - chances), chances) * (1 - np.eye(6))
     with np.errstate(divide="ignore"):
         assert BruteForce([6, 6], [((0, 1), np.log(ordered))]).p_value(pairs) > FALSE_ALARM
-    assert sorted(truth.index(pm.sample(model, 5, "top-k").labels)) == [0, 1, 3, 4, 5]
+    every_one = pm.sample(model, 5, "top-k")
+    assert sorted(truth.index(every_one.labels)) == [0, 1, 3, 4, 5]
+    assert every_one.distribution == "gibbs-without-replacement"
     with pytest.raises(pm.UnsupportedModelError, match="only 5"):
         pm.sample(model, 6, "top-k")
 

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 from hypothesis import given
+from scipy import special
 from support import BruteForce, factor_lists, sigmas
 
 import perturbmax as pm
@@ -12,23 +13,24 @@ from perturbmax.experiments._balog import read_instance
 GRID = pm.spin_glass((4, 4), coupling=2.0, rng=0)
 
 
-@pytest.mark.filterwarnings("ignore::perturbmax.AccuracyWarning")
 @given(factor_lists)
 def test_no_bound_is_on_the_wrong_side_by_four_standard_errors(spec):
     truth, model = BruteForce(*spec), pm.Model(*spec)
     if truth.feasible:
-        for options in (
-            {},
-            {"alpha": 0.3},
-            {"alpha": -0.05},
-            {"alpha": -0.7},
-            {"blocks": [range(min(3, len(spec[0])))]},
-        ):
+        for options in ({}, {"alpha": 0.3}, {"alpha": -0.05}, {"blocks": [range(min(3, len(spec[0])))]}):
             bound = pm.log_partition(model, "perturb-max", samples=2000, rng=0, **options)
-            assert bound.kind == "approximation" or bound.value >= truth.log_z - 4 * bound.stderr
+            assert bound.kind == "upper_bound"
+            assert bound.value >= truth.log_z - 4 * bound.stderr
         lower = pm.log_partition(model, "lower-bound", samples=2000, rng=0)
         assert lower.kind == "lower_bound"
-        assert lower.value <= truth.log_z + 4 * lower.stderr
+        # The noise has mean zero, so the best labelling alone gives its score in expectation.
+        assert truth.scores.max() - 4 * lower.stderr <= lower.value <= truth.log_z + 4 * lower.stderr
+
+
+def test_the_lower_bound_of_independent_variables_has_a_closed_form():
+    unary = np.random.default_rng(0).normal(size=(3, 4))
+    lower = pm.log_partition(pm.pairwise_model(unary, [], np.zeros((4, 4))), "lower-bound", samples=100_000, rng=0)
+    assert lower.value == pytest.approx(special.logsumexp(3 * unary, axis=1).sum() / 3, abs=sigmas() * lower.stderr)
 
 
 def test_a_relaxation_only_loosens_the_bound():
@@ -68,9 +70,19 @@ def test_every_alpha_is_tight_for_independent_variables(alpha):
     assert bound.value == pytest.approx(BruteForce.of(model).log_z, abs=sigmas() * bound.stderr)
 
 
-def test_a_negative_alpha_that_cannot_be_trusted_is_not_called_a_bound():
-    with pytest.warns(pm.AccuracyWarning):
-        assert pm.log_partition(GRID, "perturb-max", alpha=-0.9, rng=0).kind == "approximation"
+def test_at_a_very_negative_alpha_the_value_falls_below_log_z_and_is_not_called_a_bound():
+    coins = pm.grid_model(np.zeros((8, 8, 2)), 0.0, 0.0)
+    with pytest.warns(pm.AccuracyWarning, match="may fall below ln Z"):
+        estimate = pm.log_partition(coins, "perturb-max", alpha=-0.7, rng=0)
+    assert estimate.kind == "approximation"
+    assert estimate.value < 64 * math.log(2) - 4 * estimate.stderr
+
+
+@pytest.mark.parametrize(("side", "kind"), [(2, "upper_bound"), (12, "approximation")])
+def test_a_mildly_negative_alpha_is_trusted_only_where_the_samples_suffice(side, kind, recwarn):
+    coins = pm.grid_model(np.zeros((side, side, 2)), 0.0, 0.0)
+    assert pm.log_partition(coins, "perturb-max", alpha=-0.2, rng=0).kind == kind
+    assert bool(recwarn) == (kind == "approximation")
 
 
 def test_full_noise_has_mean_log_z_and_variance_pi_squared_over_6():

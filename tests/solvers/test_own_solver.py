@@ -1,16 +1,8 @@
 import numpy as np
 import pytest
-from support import BruteForce, random_factors
+from support import Enumerate, random_factors
 
 import perturbmax as pm
-
-
-class Enumerate:
-    def __init__(self, model):
-        self.truth = BruteForce.of(model)
-
-    def solve(self, offsets):
-        return pm.Solutions(self.truth.labels[self.truth.perturbed(offsets).argmax(axis=1)], optimal=True)
 
 
 class Answers:

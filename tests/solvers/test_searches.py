@@ -3,13 +3,17 @@
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
-from support import BruteForce, factor_lists, generators, random_factors, submodular_models
+from support import BruteForce, factor_lists, generators, grid_edges, random_factors, submodular_models
 
 import perturbmax as pm
+from perturbmax._core import Limits
+from perturbmax.mcmc import polish
+from perturbmax.model import reduce_model
 from perturbmax.solvers import prepare_solver
 
 
-def check_honest(model, solver, rng):
+def check_honest(model, solver, rng, *, finds_the_best=True):
+    """Flags and bounds alone would pass any labels, so by default these must be the best too."""
     truth = BruteForce.of(model)
     offsets = rng.gumbel(size=(3, model.num_variables, model.max_cardinality))
     try:
@@ -20,7 +24,7 @@ def check_honest(model, solver, rng):
     scores = truth.perturbed(offsets)
     found, best = scores[np.arange(3), truth.index(answer.labels)], scores.max(axis=1)
     assert (answer.upper_bounds >= best - 1e-8).all()
-    assert (found >= best - 1e-8)[answer.optimal].all()
+    assert (found >= best - 1e-8)[answer.optimal | finds_the_best].all()
     assert truth.feasible or not answer.optimal.any()
     return answer
 
@@ -28,7 +32,29 @@ def check_honest(model, solver, rng):
 @pytest.mark.parametrize("solver", ["max-product", "lp", "annealing", "branch-and-cut"])
 @given(spec=factor_lists, rng=generators)
 def test_bounds_hold_and_optimal_means_optimal(solver, spec, rng):
-    check_honest(pm.Model(*spec), solver, rng)
+    check_honest(pm.Model(*spec), solver, rng, finds_the_best=solver == "branch-and-cut")
+
+
+@pytest.mark.parametrize("solver", ["max-product", "lp", "annealing"])
+def test_a_heuristic_finds_most_optima_of_small_loopy_models(solver):
+    """Each variable's own best label, which a solver that did nothing might return, finds almost none."""
+    rng, hits, idle_hits, count = np.random.default_rng(0), 0, 0, 40
+    for _ in range(count):
+        unary, tables = rng.normal(size=(9, 3)), rng.normal(size=(12, 3, 3))
+        model = pm.pairwise_model(unary, grid_edges(3, 3), tables)
+        best = pm.maximize(model, "elimination").labels
+        hits += (prepare_solver(model, solver, solves=300).solve(np.zeros((1, 9, 3))).labels == best).all()
+        idle_hits += (unary.argmax(axis=1) == best).all()
+    assert idle_hits < 0.1 * count
+    assert hits >= 0.9 * count
+
+
+def test_annealing_beats_a_greedy_descent_on_a_spin_glass():
+    model = pm.spin_glass((14, 14), coupling=3.0, attractive=False, rng=0)
+    best, reduced = pm.maximize(model).score, reduce_model(model, Limits())[0]
+    starts = np.random.default_rng(0).integers(2, size=(16, 196))
+    greedy = max(reduced.score_of(polish(reduced, start, Limits())) for start in starts)
+    assert best - pm.maximize(model, "annealing").score < (best - greedy) / 10
 
 
 @given(generators, st.sampled_from([0.0, 0.2]), st.booleans())
@@ -101,7 +127,7 @@ def test_alpha_expansion_leaves_no_improving_move(rng):
     distance = np.minimum(np.abs(np.subtract.outer(range(4), range(4))), 2)
     edges = [(0, 1), (2, 1), (2, 3), (3, 0), (3, 4), (1, 4)]
     model = pm.pairwise_model(rng.normal(size=(5, 4)), edges, -rng.random((6, 1, 1)) * distance).condition({2: 1})
-    check_honest(model, "alpha-expansion", rng)
+    check_honest(model, "alpha-expansion", rng, finds_the_best=False)
     truth, best = BruteForce.of(model), pm.maximize(model, "alpha-expansion")
     for label in range(4):
         assert (

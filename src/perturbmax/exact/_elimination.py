@@ -35,7 +35,7 @@ _TABLE_BYTES = 280
 _MESSAGE_BYTES = 380
 _KEPT_SHARE = 0.25  # of the room, for the messages that a backward pass keeps instead of recomputing
 _BLOCK_ENTRIES = 2**18  # the temporary arrays of the arithmetics on logs
-_BELIEF_COPIES = 6
+_BELIEF_COPIES = 4
 
 
 class Task(Enum):
@@ -43,7 +43,8 @@ class Task(Enum):
 
     SUM = 1
     DECODE = 3
-    BELIEFS = 5
+    VARIABLE_BELIEFS = 4
+    FACTOR_BELIEFS = 5
 
 
 class Elimination:
@@ -98,7 +99,7 @@ class Elimination:
         if task is not Task.SUM:
             entries += self._backward_entries
             objects += max(map(len, self._segments)) * _MESSAGE_BYTES
-        if task is Task.BELIEFS:
+        if task is Task.FACTOR_BELIEFS:
             entries += _BELIEF_COPIES * max(plan.entries[: plan.leaves], default=0)
         if algebra is not ScaledSum:
             entries += min(_BLOCK_ENTRIES, self.order.largest * self._shape[1] * 2)
@@ -137,7 +138,7 @@ class Elimination:
                 marginals[variable, labels[variable, : len(probabilities)]] = probabilities
             return marginals
 
-        return self._sum(Task.BELIEFS, answer)
+        return self._sum(Task.VARIABLE_BELIEFS, answer)
 
     def entropy(self) -> float:
         """In nats."""
@@ -155,7 +156,7 @@ class Elimination:
     def _entropy_by_beliefs(self) -> float:
         """ln Z less the mean score, over the coupled variables. Only for small scores do the two not cancel."""
         algebra = ScaledSum()
-        run = self._start(Task.BELIEFS, algebra)
+        run = self._start(Task.FACTOR_BELIEFS, algebra)
         beliefs = run.beliefs(self._segments, range(len(run.leaves)))
         mean = sum(
             _expectation(probabilities, algebra.logs(table, table.values)) for _, probabilities, table in beliefs
@@ -188,7 +189,7 @@ class Elimination:
                 record(table.scope, probabilities)
             return joints
 
-        return self._sum(Task.BELIEFS, answer)
+        return self._sum(Task.FACTOR_BELIEFS, answer)
 
     def maximize(self, offsets: Floats, limits: Limits) -> Integers:
         """Labels of shape (n,) with the highest score, after adding `offsets` of shape (n, k).

@@ -14,9 +14,9 @@ from perturbmax.model import Model
 
 _TASKS = {
     "log_partition": Task.SUM,
-    "marginals": Task.BELIEFS,
-    "pair_marginals": Task.BELIEFS,
-    "entropy": Task.BELIEFS,
+    "marginals": Task.VARIABLE_BELIEFS,
+    "pair_marginals": Task.FACTOR_BELIEFS,
+    "entropy": Task.FACTOR_BELIEFS,
     "sample": Task.DECODE,
 }
 _BYTES_PER_WATCHED_PAIR = 450

@@ -1,29 +1,14 @@
-"""The table of methods, and the way from a verb's string and keywords to one of them."""
+"""The way from a verb's string and keywords to a method."""
 
 import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
 from perturbmax._core import InvalidInputError, UnusedOptionWarning, check_choice, warn
-from perturbmax.exact import Exact, TopK
-from perturbmax.mcmc import Gibbs, Metropolis, SwendsenWang
+from perturbmax.inference import _table
 from perturbmax.method import Method, Verb
-from perturbmax.perturb import GumbelMax, LowerBound, Perturbed, Rejection, TreeNoise
-from perturbmax.smc import SMC
 
-METHODS: tuple[type[Method], ...] = (
-    Exact,
-    SMC,
-    Perturbed,
-    LowerBound,
-    GumbelMax,
-    TopK,
-    TreeNoise,
-    Rejection,
-    Gibbs,
-    Metropolis,
-    SwendsenWang,
-)
+METHODS: list[type[Method]] = [entry for entry in vars(_table).values() if isinstance(entry, type)]
 
 
 def methods_for(verb: Verb) -> dict[str, type[Method]]:

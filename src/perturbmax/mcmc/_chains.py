@@ -27,11 +27,11 @@ from perturbmax.mcmc._landscape import Landscape
 from perturbmax.mcmc._particles import Particles
 from perturbmax.mcmc._record import CHAINS, FEWEST_DRAWS, Record
 from perturbmax.method import Method, Run, count_option
-from perturbmax.model import Model, reduce_model, score_rows
+from perturbmax.model import Model, reduce_model
 
 _DEFAULT_SAMPLES = 16_000
 _UPDATES_AT_ONCE = 2**18
-_BYTES_PER_UPDATE = 14  # its label, in two layouts, and the temporary arrays that score it
+_BYTES_PER_UPDATE = 14  # its state, its label, and the indices that lead from one to the other
 _START_ATTEMPTS = (30, 300, 3000)  # the sweeps of each
 # Each stage's share of the time that is left when it begins.
 _START_SHARE, _WARM_UP_SHARE, _HALF_SHARES = 0.3, 0.25, (0.45, 0.9)
@@ -42,7 +42,7 @@ class Mover(Protocol):
     """The chains' present states, and their way of changing."""
 
     def advance(self, draws: int, thin: int, limits: Limits) -> Integers:
-        """Labels of shape (draws, CHAINS, n), `thin` sweeps apart. Past the deadline, fewer and closer."""
+        """States of shape (draws, n, CHAINS), `thin` sweeps apart. Past the deadline, fewer and closer."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,19 +115,20 @@ class ChainMethod(Method):
                 stage = limits.share(share)
                 step = self._draws_at_once(model, draws)
                 for done in range(0, draws // 2, step):
-                    piece = mover.advance(min(step, draws // 2 - done), self.thin, stage)
-                    yield np.ascontiguousarray(piece)
-                    progress.advance(len(piece))
+                    trace = mover.advance(min(step, draws // 2 - done), self.thin, stage)
+                    yield trace
+                    progress.advance(len(trace))
                     if stage.is_expired():
                         return
 
             for _ in half_a_run(_WARM_UP_SHARE):
                 pass
             for half, share in enumerate(_HALF_SHARES):
-                for piece in half_a_run(share):
+                for trace in half_a_run(share):
+                    labels = np.ascontiguousarray(landscape.model.to_labels(trace.transpose(0, 2, 1)))
                     if kept is not None:
-                        kept[record.draws : record.draws + len(piece)] = piece
-                    record.add(half, piece, score_rows(model, piece.reshape(-1, model.num_variables)))
+                        kept[record.draws : record.draws + len(labels)] = labels
+                    record.add(half, labels, start.scores_along(trace))
         return record
 
     def _mixing(self, record: Record) -> dict[str, Any]:

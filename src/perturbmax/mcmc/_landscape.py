@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from perturbmax._core import Bools, Floats, Integers, Limits, Price, TooLargeError, joined, starts_of
-from perturbmax.model import FactorGraph, FactorGroup, ReducedModel, factor_graph, factor_graph_bytes
+from perturbmax.model import MILDEST_PENALTY, FactorGraph, FactorGroup, ReducedModel, factor_graph, factor_graph_bytes
 
 _WORK = "preparing the sweeps"
 _MOST_STATES = 2**16
 _SAMPLED_ENTRIES = 2**14
+_NEGLIGIBLE = 1e-290  # scores can be divided by this without overflow
 _BYTES_PER_SCORE = 26  # soft, hard and tempered, and two flags
 
 
@@ -56,12 +57,15 @@ class Landscape:
         self._couplings = couplings = model.derived(_Couplings, lambda: _lay_out(model, limits))
         self.graph = couplings.graph
         self.links = couplings.links
-        self.constant = model.constant + couplings.constant
         count, states = model.unary.shape
         self._is_unvisited = np.ones((count, max(states, 2)), bool)
         np.equal(model.unary, -np.inf, out=self._is_unvisited[:, :states])
         unary = np.zeros(self._is_unvisited.shape)
-        np.copyto(unary[:, :states], model.unary, where=~self._is_unvisited[:, :states])
+        # A huge score that all of a variable's states share would swallow the differences that sweeps work with.
+        common = model.unary.max(axis=1, keepdims=True)
+        common[np.abs(common) < MILDEST_PENALTY] = 0.0
+        np.subtract(model.unary, common, out=unary[:, :states], where=~self._is_unvisited[:, :states])
+        self.constant = model.constant + couplings.constant + float(common.sum())
         unary[:, 1] += couplings.leads
         self.soft = Scores(unary, couplings.couplings, couplings.tables)
         self.hard = None
@@ -131,7 +135,8 @@ class Landscape:
             states = [generator.integers(size, size=count) for size in group.shape]
             steps.append(np.abs(group.lookup(rows, states) - group.lookup(rows, [0 * own for own in states])))
         sizes = joined(steps, float)
-        return float(np.median(sizes[sizes > 0])) if sizes.any() else max(self.largest_step, 1e-300)
+        typical = float(np.median(sizes[sizes > 0])) if sizes.any() else self.largest_step
+        return max(typical, _NEGLIGIBLE * self.largest_step, _NEGLIGIBLE)
 
     def tempered(self, inverse_temperature: float, penalty: float) -> Scores:
         """`penalty` is the cost of each broken constraint, and may be inf."""

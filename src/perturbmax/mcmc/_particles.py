@@ -108,16 +108,25 @@ class Particles:
     def totals(self, scores: Scores | None) -> Floats:
         """Each particle's score under `scores`; zero under None."""
         totals = np.zeros(self.count)
-        graph, links = self.landscape.graph, self.landscape.links
 
         def work(first: int, last: int) -> None:
-            for part in self._limits.slices(last - first, max(1, int(self._blocks_a_piece)), _WORK):
-                start, stop = first + part.start, first + part.stop
-                _kernel.total_scores(graph, links, scores, self.blocks[start:stop], totals[start * LANES :])
+            self._write_totals(scores, self.blocks[first:last], totals[first * LANES :], self._limits)
 
         if scores is not None:
             self._in_parts(work)
         return totals
+
+    def scores_along(self, trace: Integers) -> Floats:
+        """The model's scores of feasible states, of shape (draws, n, LANES), less the landscape's constant."""
+        totals = np.zeros((len(trace), LANES))
+        states = np.ascontiguousarray(trace, self.blocks.dtype)
+        self._write_totals(self.landscape.soft, states, totals.ravel(), self._limits.untimed())
+        return totals
+
+    def _write_totals(self, scores: Scores | None, blocks: Integers, totals: Floats, limits: Limits) -> None:
+        graph, links = self.landscape.graph, self.landscape.links
+        for part in limits.slices(len(blocks), max(1, int(self._blocks_a_piece)), _WORK):
+            _kernel.total_scores(graph, links, scores, blocks[part], totals[part.start * LANES :])
 
     def replace(self, parents: Integers) -> None:
         """Make each particle a copy of the one that `parents` names."""

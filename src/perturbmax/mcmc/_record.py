@@ -63,11 +63,11 @@ class Record:
         return self._scores[0].count + self._scores[1].count
 
     def add(self, half: int, labels: Integers, scores: Floats) -> None:
-        """Take in labels of shape (draws, CHAINS, n), and their scores in the same order."""
+        """Take in labels of shape (draws, CHAINS, n), and their scores, up to a constant, of shape (draws, CHAINS)."""
         count_labels(labels.reshape(len(labels), -1), self._counts[half].reshape(-1, self._counts.shape[-1]))
         if self._first_score is None:
-            self._first_score = float(scores[0])
-        centred = (scores.reshape(-1, CHAINS) - self._first_score) / self._unit
+            self._first_score = float(scores[0, 0])
+        centred = (scores - self._first_score) / self._unit
         self._scores[half].add(centred)
         self._traces.add(np.dstack([centred, labels[:, :, self._watched]]))
 

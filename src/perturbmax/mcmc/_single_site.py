@@ -50,5 +50,4 @@ class _Sweeps:
         self._scores = start.landscape.tempered(1.0, math.inf)
 
     def advance(self, draws: int, thin: int, limits: Limits) -> Integers:
-        trace = self._particles.trace(self._scores, draws, thin, metropolis=self._metropolis, stop=limits.is_expired)
-        return self._particles.landscape.model.to_labels(trace.transpose(0, 2, 1))
+        return self._particles.trace(self._scores, draws, thin, metropolis=self._metropolis, stop=limits.is_expired)

@@ -63,13 +63,16 @@ class SwendsenWang(ChainMethod):
         return cost._replace(memory=cost.memory + own)
 
     def _mover(self, model: Model, start: Particles, generator: "np.random.Generator", run: Run) -> Mover:
-        return _Clusters(_potts(model, run, run.limits), start.labels(), generator)
+        return _Clusters(_potts(model, run, run.limits), start, generator)
 
 
 class _Clusters:
-    def __init__(self, potts: Potts, labels: Integers, generator: "np.random.Generator") -> None:
+    def __init__(self, potts: Potts, start: Particles, generator: "np.random.Generator") -> None:
         self._potts = potts
-        self._labels = np.ascontiguousarray(labels.T)
+        # Bonds compare labels across variables, so the moves work on labels, and not on the reduced states.
+        self._labels = np.ascontiguousarray(start.labels().T)
+        model = start.landscape.model
+        self._state_of = np.argsort(model.labels, axis=1).astype(model.labels.dtype) if model.is_renumbered else None
         self._generator = generator
         count = len(potts.unary)
         draws = count + len(potts.edges)
@@ -87,7 +90,9 @@ class _Clusters:
             done = goal
         last = min(draws - 1, done // (thin * LANES))
         trace[last] = self._labels
-        return trace[: last + 1].transpose(0, 2, 1)
+        if self._state_of is None:
+            return trace[: last + 1]
+        return self._state_of[np.arange(len(self._labels))[:, None], trace[: last + 1]]
 
 
 def _potts(model: Model, run: Run, limits: Limits) -> Potts:

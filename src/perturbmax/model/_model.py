@@ -24,6 +24,7 @@ from perturbmax.model._factors import Census, Factor, FactorGroup, score_groups
 from perturbmax.model._stacking import check_group, stack_factors, without_repeats
 
 T = TypeVar("T")
+_WORK = "reading the model"
 
 
 class ScoreStack(NamedTuple):
@@ -43,14 +44,15 @@ class ScoreStack(NamedTuple):
 
     def pieces(self, limits: Limits) -> Iterator[tuple[Floats, int]]:
         """Arrays with the values of one factor in each row, and how many factors each row stands for."""
+        limits.check_memory(1.25 * self.tables[:1].nbytes, _WORK)  # a reader's copy of one row, and its masks
         if self.weights is None:
-            for rows in limits.pieces(len(self.tables), 3 * self.tables[:1].nbytes, "reading the model"):
+            for rows in limits.pieces(len(self.tables), 3 * self.tables[:1].nbytes, _WORK):
                 yield self.tables[rows].reshape(rows.stop - rows.start, -1), 1
         elif (self.weights == 1).all():
             yield self.tables.reshape(1, -1), len(self.weights)
         else:
             values = np.unique(self.tables)
-            for rows in limits.pieces(len(self.weights), 3 * values.nbytes, "reading the model"):
+            for rows in limits.pieces(len(self.weights), 3 * values.nbytes, _WORK):
                 weights = self.weights[rows, None]
                 # A grid's weight may be -inf, and then does not count where the table holds 0.
                 yield np.multiply(weights, values, out=np.zeros((len(weights), len(values))), where=values != 0), 1

@@ -7,23 +7,10 @@ from typing import NamedTuple
 
 from perturbmax._core import Candidate, Choice, Cost, Rank, Unsupported, choose
 from perturbmax.model import Model, readings
-from perturbmax.solvers._annealing import Annealing
-from perturbmax.solvers.cuts import AlphaExpansion, GraphCut, GridCut
-from perturbmax.solvers.elimination import MaxElimination
+from perturbmax.solvers import _table
 from perturbmax.solvers.engine import Engine, Job
-from perturbmax.solvers.linear import BranchAndCut, LinearProgram
-from perturbmax.solvers.max_product import MaxProduct
 
-ENGINES: tuple[type[Engine], ...] = (
-    MaxElimination,
-    GraphCut,
-    GridCut,
-    MaxProduct,
-    LinearProgram,
-    BranchAndCut,
-    AlphaExpansion,
-    Annealing,
-)
+ENGINES: list[type[Engine]] = [entry for entry in vars(_table).values() if isinstance(entry, type)]
 SOLVER_NAMES = ("auto", "exact", *(engine.name for engine in ENGINES))
 
 

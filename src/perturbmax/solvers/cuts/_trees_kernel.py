@@ -29,7 +29,7 @@ Layout: TypeAlias = Any
 _UNROOTED = 2**30
 # The work of one call, in arcs looked at, and what the other steps count as.
 _BUDGET = 4_000_000
-_PUSH_WORK = 400
+_PUSH_WORK = 10
 _ADOPTION_WORK = 40
 
 
@@ -130,25 +130,29 @@ def _bottleneck(forest: Forest, node: int, side: int, amount: float) -> float:
 
 
 @inline
-def _drain(forest: Forest, node: int, side: int, amount: float) -> None:
+def _drain(forest: Forest, node: int, side: int, amount: float) -> int:
+    """Returns the length of the way to the root."""
+    length = 0
     while forest.parent[node] != ROOT:
         arc = np.int64(forest.parent[node])
         if push(forest.layout, node, arc, 1 - side, amount):
             _make_orphan(forest, node)
         node = far_end(forest.layout, node, arc)
+        length += 1
     forest.excess[node] -= amount if side == SOURCE else -amount
     if forest.excess[node] == 0:
         _make_orphan(forest, node)
+    return length
 
 
 @inline
-def _augment(forest: Forest, node: int, side: int, arc: int) -> None:
+def _augment(forest: Forest, node: int, side: int, arc: int) -> int:
+    """Returns the length of the path."""
     other = far_end(forest.layout, node, arc)
     amount = _bottleneck(forest, node, side, room(forest.layout, node, arc, side))
     amount = _bottleneck(forest, other, 1 - side, amount)
     push(forest.layout, node, arc, side, amount)
-    _drain(forest, node, side, amount)
-    _drain(forest, other, 1 - side, amount)
+    return 1 + _drain(forest, node, side, amount) + _drain(forest, other, 1 - side, amount)
 
 
 @inline
@@ -215,12 +219,12 @@ def search(forest: Forest) -> bool:
             forest.is_active[node] = 0
             cursors[ACTIVE_HEAD] += 1
             continue
-        _augment(forest, node, side, arc)
+        length = _augment(forest, node, side, arc)
         cursors[CLOCK] += 1
         while cursors[ORPHAN_HEAD] != cursors[ORPHAN_TAIL]:
             orphan = np.int64(forest.orphans[cursors[ORPHAN_HEAD] & forest.ring_mask])
             cursors[ORPHAN_HEAD] += 1
             _adopt(forest, orphan, cursors[CLOCK])
-        budget -= _PUSH_WORK + _ADOPTION_WORK * cursors[ORPHAN_TAIL]
+        budget -= _PUSH_WORK * length + _ADOPTION_WORK * cursors[ORPHAN_TAIL]
         cursors[ORPHAN_HEAD] = cursors[ORPHAN_TAIL] = 0
     return True

@@ -57,7 +57,7 @@ class MaxElimination(Engine):
         program_bytes = cells * _PROGRAM_BYTES_PER_CELL + factors * _PROGRAM_BYTES_PER_FACTOR
         self._is_batched = (
             job.solves > 1
-            and 0 < cells <= _MOST_BATCHED_CELLS
+            and cells <= _MOST_BATCHED_CELLS
             and exact.model.cardinalities.max() <= _MOST_BATCHED_STATES
             and self._memory + program_bytes + self.scratch_bytes <= job.limits.room
         )

@@ -9,7 +9,7 @@ from collections import defaultdict
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from perturbmax._core import LANES, Bytes, Floats, Integers, Limits, aligned_zeros
 from perturbmax.model import Factor, ReducedModel
@@ -69,7 +69,7 @@ def unroll(
     builder.add_inputs(tables)
     buckets = np.array([builder.add_bucket(variable) for variable in order], np.int64)
     return Program(
-        buckets,
+        buckets.reshape(-1, len(Bucket._fields)),
         builder.scores.joined(),
         builder.sources.joined(),
         builder.parents.joined(),
@@ -108,8 +108,8 @@ class _Arena:
 class _FlatArray:
     """Grows part by part."""
 
-    def __init__(self) -> None:
-        self._parts: list[NDArray[Any]] = []
+    def __init__(self, dtype: DTypeLike) -> None:
+        self._parts: list[NDArray[Any]] = [np.zeros(0, dtype)]
         self.size = 0
 
     def append(self, part: NDArray[Any]) -> int:
@@ -130,7 +130,9 @@ class _Builder:
         self._cardinalities = model.cardinalities.tolist()
         self._position = {variable: step for step, variable in enumerate(order)}
         self.arena = _Arena()
-        self.scores, self.sources, self.parents = _FlatArray(), _FlatArray(), _FlatArray()
+        self.scores = _FlatArray(np.float64)
+        self.sources = _FlatArray(np.int32)
+        self.parents = _FlatArray(np.uint32)
         self.choice_room = 0
         self._waiting: dict[int, list[_Message]] = defaultdict(list)
         self._factors: dict[int, list[Factor]] = defaultdict(list)

@@ -1,0 +1,11 @@
+"""The table of solvers. One import here gives an engine its name, and its turn under "auto"."""
+
+# ruff: noqa: F401, I001
+from perturbmax.solvers.elimination import MaxElimination
+from perturbmax.solvers.cuts import GraphCut
+from perturbmax.solvers.cuts import GridCut
+from perturbmax.solvers.max_product import MaxProduct
+from perturbmax.solvers.linear import LinearProgram
+from perturbmax.solvers.linear import BranchAndCut
+from perturbmax.solvers.cuts import AlphaExpansion
+from perturbmax.solvers._annealing import Annealing

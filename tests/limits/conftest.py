@@ -1,0 +1,31 @@
+import time
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from table_of_methods import CALLS
+
+import perturbmax as pm
+from perturbmax.solvers import SOLVER_NAMES
+
+
+@pytest.fixture(autouse=True)
+def _processor_clock(monkeypatch):
+    """Limits run on the work that this process has done, so a busy machine changes no outcome."""
+    monkeypatch.setattr("perturbmax._core._clock._read", time.process_time)
+    monkeypatch.setenv("PERTURBMAX_QUIET", "1")
+
+
+@pytest.fixture(scope="session")
+def _solvers_loaded():
+    for solver in SOLVER_NAMES:
+        pm.maximize(pm.spin_glass((2, 2), rng=0), solver)
+
+
+@pytest.fixture
+def call(name, _solvers_loaded):
+    """One entry of the table, with its code loaded: neither limit covers that."""
+    for model in (pm.spin_glass((1, 4), rng=0), pm.grid_model(np.arange(400).reshape(1, 2, 200) / 400, 1, 1)):
+        with suppress(pm.UnsupportedModelError):
+            CALLS[name](model, effort=3, time_limit=0.05)
+    return CALLS[name]
