@@ -32,9 +32,7 @@ def python_interface():
         for name in module.__all__:
             value, path = getattr(module, name), f"{module.__name__}.{name}"
             yield path
-            if inspect.isfunction(value):
-                yield from parameters(path, value)
-            elif inspect.isclass(value) and issubclass(value, Method):  # only its options are public
+            if inspect.isfunction(value) or (inspect.isclass(value) and issubclass(value, Method)):
                 yield from parameters(path, value)
             elif inspect.isclass(value):
                 for member, own in inspect.getmembers(value):

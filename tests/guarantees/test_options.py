@@ -69,7 +69,7 @@ def test_a_method_checks_its_options_and_keeps_them():
         pm.entropy(MODEL, pm.Gibbs())
 
 
-@pytest.mark.filterwarnings("ignore::perturbmax.FallbackWarning")
+@pytest.mark.filterwarnings("ignore::perturbmax.FallbackWarning", "ignore::perturbmax.AccuracyWarning")
 @pytest.mark.parametrize(("side", "limit", "chosen"), [(4, 4e9, "exact"), (32, 4e9, "smc"), (32, 1e6, "perturb-max")])
 def test_explain_says_what_auto_takes_and_why(side, limit, chosen):
     model = pm.spin_glass((side, side), coupling=0.3, rng=0)

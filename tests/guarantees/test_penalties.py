@@ -142,3 +142,14 @@ def test_exact_answers_count_the_ties_among_huge_scores(scale, seed):
         np.testing.assert_allclose(pm.marginals(model).value[..., 1].ravel(), optima.mean(axis=0), atol=1e-9)
         drawn = pm.sample(model, 60 * len(optima), rng=0).labels.reshape(-1, 9)
     np.testing.assert_array_equal(np.unique(drawn, axis=0), optima)
+
+
+@pytest.mark.parametrize("constant", [-1e12, 1e12])
+def test_a_huge_constant_neither_is_a_penalty_nor_hides_one(constant):
+    glass = pm.spin_glass((8, 8), coupling=2, attractive=False, rng=0)
+    hard, soft = (
+        pm.Model(glass.cardinalities, [*glass.factors, ((), constant), ((0,), [0, size])]) for size in (-np.inf, -1e9)
+    )
+    expected, found = (pm.maximize(model, "lp") for model in (hard, soft))
+    np.testing.assert_array_equal(found.labels, expected.labels)
+    assert (found.optimal, found.upper_bound) == (False, expected.upper_bound)

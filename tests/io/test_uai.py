@@ -38,7 +38,7 @@ def read(tmp_path, content, evidence=None):
         CLEAN + "\x1a",
         CLEAN.encode("utf-16"),
         ("# café\n" + CLEAN).encode("cp1252"),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         "c made by hand\n% 1 2\n" + CLEAN.replace("2 3\n", "2 3 # 4 states\n").replace("1 0\n2", "1 0 // x\n2"),
         CLEAN.replace("1 2 3 4 5 0.5", "+1 2. 30e-1 .4E+1 0.5D1 0x1p-1").replace("\n6\n", "\n6.0\n"),
     ],
@@ -101,7 +101,7 @@ def test_bad_evidence(tmp_path, evidence, message):
         (CLEAN.replace("2 3", "2 2.5"), "line 3: a cardinality must be a whole number"),
         (CLEAN.replace("2 3", "2 0"), "variable 1 has 0 states"),
         (CLEAN + "7", "line 13: '7' follows the last"),
-        (gzip.compress(CLEAN.encode())[:-9], "gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "gzip"),
         (b"\x89PNG\0\0", "not a text file"),
     ],
 )
@@ -161,7 +161,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
         b"MARKOV 1 1e12 0",
         b"MARKOV 1e12 2",
         b"MARKOV 1 2 1e15 1 0",
-        gzip.compress(b"0 " * 2**23) * 200,
+        gzip.compress(b"0 " * 2**23, mtime=0) * 200,
     ],
     ids=["table", "states", "variables", "factors", "decompressed size"],
 )

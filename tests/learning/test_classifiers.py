@@ -113,7 +113,7 @@ def test_training_calls_no_map_solver(monkeypatch):
     def forbidden(*_):
         raise AssertionError("a solver was prepared")
 
-    monkeypatch.setattr("perturbmax.solvers._choice.prepare_within", forbidden)
+    monkeypatch.setattr("perturbmax.solvers.BoundSolver.__init__", forbidden)
     monkeypatch.setattr("perturbmax.exact._elimination.Elimination.__init__", forbidden)
     fitted = PseudoMaxClassifier().fit(*problem())
     with pytest.raises(AssertionError, match="a solver"):

@@ -1,3 +1,4 @@
+import gc
 import time
 from contextlib import suppress
 
@@ -14,6 +15,17 @@ def _processor_clock(monkeypatch):
     """Limits run on the work that this process has done, so a busy machine changes no outcome."""
     monkeypatch.setattr("perturbmax._core._clock._read", time.process_time)
     monkeypatch.setenv("PERTURBMAX_QUIET", "1")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _collector_as_in_a_fresh_process():
+    """Other tests leave millions of objects to scan, and Hypothesis a callback that would swallow Ctrl-C."""
+    callbacks = gc.callbacks.copy()
+    gc.callbacks.clear()
+    gc.freeze()
+    yield
+    gc.unfreeze()
+    gc.callbacks[:] = callbacks
 
 
 @pytest.fixture(scope="session")

@@ -47,7 +47,7 @@ def allowed(limit):
 def ctrl_c_after():
     """Arrange a KeyboardInterrupt after so many seconds of the processor; 0 calls it off."""
     before = signal.signal(signal.SIGPROF, signal.default_int_handler)
-    yield lambda seconds: signal.setitimer(signal.ITIMER_PROF, seconds)
+    yield lambda seconds: signal.setitimer(signal.ITIMER_PROF, seconds, 5)  # repeated, so a lost one is no hang
     signal.setitimer(signal.ITIMER_PROF, 0)
     signal.signal(signal.SIGPROF, before)
 

@@ -73,7 +73,7 @@ class Elimination:
         self._watched = watched
         self._shape = (model.num_variables, model.max_cardinality)
         self.unwatched, limits = reduce_model(model, limits)
-        self.model = self.unwatched.with_scopes(watched)
+        self.model = self.unwatched.with_scopes(watched, limits)
         self.order = choose_order(self.model, limits, uses, useful_entries)
         leaves = len(self.order.variables) + self.model.census.factors
         check_order_memory(leaves * (_PLAN_BYTES + _TABLE_BYTES), self.order, limits)

@@ -8,6 +8,7 @@ import numpy as np
 from perturbmax._core import Cost, Estimate, Floats, Price, Samples, label_dtype
 from perturbmax.exact._contraction import WORK
 from perturbmax.exact._elimination import Elimination, Task
+from perturbmax.exact._planning import check_plannable
 from perturbmax.exact._transfer import Strip, as_strip, strip_log_partition
 from perturbmax.method import VERBS, Method, Run, Verb
 from perturbmax.model import Model
@@ -71,6 +72,9 @@ def _elimination(model: Model, run: Run) -> Elimination:
     def prepare() -> Elimination:
         states_bytes = run.size * model.num_variables * label_dtype(model.max_cardinality).itemsize
         limits = run.limits.holding(states_bytes + len(run.pairs) * _BYTES_PER_WATCHED_PAIR, WORK)
-        return Elimination(model, limits, watched=list(map(tuple, run.pairs.tolist())))
+        check_plannable(model, limits)
+        pieces = limits.pieces(len(run.pairs), _BYTES_PER_WATCHED_PAIR, WORK)
+        watched = [tuple(pair) for rows in pieces for pair in run.pairs[rows].tolist()]
+        return Elimination(model, limits, watched=watched)
 
     return run.once((Elimination, model), prepare)

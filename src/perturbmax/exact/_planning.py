@@ -25,7 +25,7 @@ def too_large(needed: str, reason: str, limits: Limits) -> TooLargeError:
     )
 
 
-def check_plannable(model: Model, limits: Limits, useful_entries: float) -> None:
+def check_plannable(model: Model, limits: Limits, useful_entries: float = math.inf) -> None:
     """Refuse a model that is plainly too large, before any work that grows with it."""
     most_entries = max(2, min(limits.memory, useful_entries, _MOST_BYTES))
     side = math.ceil(math.log(most_entries, max(model.max_cardinality, 2)))

@@ -13,6 +13,7 @@ from perturbmax.model import ReducedModel
 _kernel = LazyModule("._sweep_kernel", __package__)
 
 _WORK = "sweeping"
+_CACHE_MISS_FACTOR = 4  # sweeps over large tables take far longer than their price
 MOST_ROUNDS = 2**62  # a kernel counts in 64 bits, and no run gets this far
 
 
@@ -53,7 +54,7 @@ class Particles:
         self._generator = generator
         self._limits = limits
         self._workers = workers
-        self._blocks_a_piece = Budget.PIECE / (LANES * landscape.seconds_per_sweep)
+        self._blocks_a_piece = Budget.PIECE / (_CACHE_MISS_FACTOR * LANES * landscape.seconds_per_sweep)
         self.blocks = np.zeros((count // LANES, len(landscape.model.labels), LANES), _state_dtype(landscape.model))
         self._spare = np.empty_like(self.blocks)
         self._no_trace = self.blocks[:0].copy()

@@ -111,8 +111,10 @@ class GridModel(Model):
         return [
             ScoreStack(lattice.unary.reshape(self.num_variables, -1)),
             ScoreStack(np.array([[0.0, 1.0]]), lattice.edge_weights),
-            ScoreStack(np.array([[lattice.constant]])),
         ]
+
+    def _constant(self) -> float:
+        return self._lattice.constant
 
     def _score_rows(self, labels: Integers) -> Floats:
         lattice = self._lattice

@@ -185,7 +185,11 @@ class Model:
         return Census.of(self._stored_groups)
 
     def _score_stacks(self) -> list[ScoreStack]:
-        return [ScoreStack(group.tables, group.weights) for group in self._stored_groups]
+        """Of all factors but the constants."""
+        return [ScoreStack(group.tables, group.weights) for group in self._stored_groups if group.arity]
+
+    def _constant(self) -> float:
+        return sum(float(group.expanded().sum()) for group in self._stored_groups if not group.arity)
 
     def _score_rows(self, labels: Integers) -> Floats:
         return score_groups(self._stored_groups, labels)
@@ -205,8 +209,8 @@ class Model:
         return _with_groups(self, added)
 
     def _forbidding_below(self, threshold: float, limits: Limits) -> "Model":
-        groups = []
-        for group in self._stored_groups:
+        groups = [group for group in self._stored_groups if not group.arity]
+        for group in (group for group in self._stored_groups if group.arity):
             if group.weights is not None and (group.weights != 1).any():
                 # Which entries are below depends on the weight, so those factors need tables of their own.
                 lowest = -group._replace(weights=-group.weights).highest()
@@ -271,16 +275,15 @@ def census(model: Model) -> Census:
     return model._census()
 
 
-def score_range(model: Model, limits: Limits) -> tuple[float, float]:
-    """The sums of all factors' lowest and of their highest finite entries. Every finite score lies between."""
-    lowest = highest = 0.0
+def score_spread(model: Model, limits: Limits) -> float:
+    """The sum of the ranges of all factors' finite entries. No two finite scores lie further apart."""
+    spread = 0.0
     for stack in model._score_stacks():
         for values, uses in stack.pieces(limits):
             tops = values.max(axis=1)
             bottoms = np.where(values > -np.inf, values, tops[:, None]).min(axis=1)
-            lowest += uses * float(bottoms.sum())
-            highest += uses * float(tops.sum())
-    return lowest, highest
+            spread += uses * float((tops - bottoms).sum())
+    return spread
 
 
 def derived(model: Model, key: Hashable, compute: Callable[[], T]) -> T:

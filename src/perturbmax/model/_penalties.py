@@ -58,7 +58,8 @@ def readings(model: Model, limits: Limits) -> Iterator[Reading]:
         copied = sum(stack.tables.nbytes + (0 if stack.weights is None else stack.weights.nbytes) for stack in stacks)
         left = limits.holding(1.125 * copied, "forbidding the penalties")  # a copy and its mask
         strict = derived(model, gap, lambda gap=gap: model._forbidding_below(-gap.threshold, limits))  # type: ignore[misc]
-        yield Reading(strict, left, ceiling=gap.ordinary - gap.mildest, slack=gap.mildest - 2 * gap.ordinary)
+        ceiling = model._constant() + gap.ordinary - gap.mildest
+        yield Reading(strict, left, ceiling, slack=gap.mildest - 2 * gap.ordinary)
     yield Reading(model, limits)
 
 
@@ -74,8 +75,6 @@ def with_penalties_forbidden(model: Model, limits: Limits, attempt: Callable[[Re
 
 
 def _gaps(model: Model, limits: Limits) -> Iterator[_Gap]:
-    if all(stack.lowest() >= -MILDEST_PENALTY for stack in model._score_stacks()):
-        return
     margin = _MARGIN_FOR_EACH_VARIABLE * model.num_variables + _UNDERFLOW
     gap = _measure(model, MILDEST_PENALTY, limits)
     while gap.mildest < math.inf:
@@ -88,8 +87,8 @@ def _gaps(model: Model, limits: Limits) -> Iterator[_Gap]:
 def _measure(model: Model, threshold: float, limits: Limits) -> _Gap:
     mildest, ordinary = math.inf, 0.0
     for stack in model._score_stacks():
-        for values, uses in stack.pieces(limits):
-            if uses:
+        if stack.lowest() < -threshold:
+            for values, _ in stack.pieces(limits):
                 mildest = min(mildest, -float(np.where(values < -threshold, values, -np.inf).max()))
     if mildest == math.inf:  # only -inf was below, as in most models that get here
         return _Gap(threshold, mildest, ordinary)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from perturbmax._core import Floats, Integers
+from perturbmax._core import Floats, Integers, Limits
 from perturbmax.model._factors import Census, Factor, FactorGroup, score_groups, used_entries
 
 T = TypeVar("T")
@@ -109,10 +109,11 @@ class ReducedModel:
         free = tuple(variable for variable in scope if self.cardinalities[variable] > 1)
         return free, table[np.ix_(*labels)].squeeze()
 
-    def with_scopes(self, scopes: Iterable[tuple[int, ...]]) -> "ReducedModel":
+    def with_scopes(self, scopes: Iterable[tuple[int, ...]], limits: Limits) -> "ReducedModel":
         """With a last, zero factor on each scope's free variables, so that orders keep them together."""
         by_shape: dict[tuple[int, ...], list[list[int]]] = {}
         for scope in scopes:
+            limits.check_time("preparing the model")
             free = [variable for variable in scope if self.cardinalities[variable] > 1]
             if len(free) > 1:
                 by_shape.setdefault(tuple(self.cardinalities[free].tolist()), []).append(free)

@@ -83,7 +83,7 @@ def _reduce(model: Model, limits: Limits) -> ReducedModel:
         labels, unary = _renumber(kept, possible, unary, limits)
         couplings = _restrict_all(couplings, cardinalities, labels, unary, limits)
 
-    constant = sum(float(group.expanded().sum()) for group in groups if group.arity == 0)
+    constant = model._constant()
     varying = []
     for group in couplings:
         is_flat = _is_flat(group)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perturbmax._core import Floats, InfeasibleError, Integers, Limits, Price, UnsupportedModelError
-from perturbmax.model import Model, readings, score_range, score_rows
+from perturbmax.model import Model, readings, score_rows, score_spread
 from perturbmax.solvers import BoundSolver
 
 WORK = "the rejection sampler"
@@ -110,5 +110,4 @@ def _range_in_play(model: Model, labels: Integers, limits: Limits) -> float:
     """How far apart two scores that matter can be. Penalties do not, if these labels show that they can be avoided."""
     usable = (own for own in readings(model, limits) if score_rows(own.model, labels[None])[0] > -np.inf)
     reading = next(usable, None)
-    lowest, highest = score_range(reading.model if reading else model, limits)
-    return highest - lowest
+    return score_spread(reading.model if reading else model, limits)

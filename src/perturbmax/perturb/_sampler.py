@@ -105,6 +105,7 @@ class PerturbMax:
             limits.check_expected_time(model.num_variables * Price.ARRAY_CALL / 10, "noise on blocks")
             limits = limits.holding(model.num_variables * _BYTES_PER_BLOCK, "noise on blocks")
             self.blocks = as_partition(model, blocks)
+            limits.check_expected_time(len(self.blocks) * Price.ARRAY_CALL, "noise on blocks")
             scopes, solves = tuple(self.blocks), BLOCK_SOLVES
         # The solver is chosen from what is left beside the noise of a few samples.
         spare += _BATCHES_IN_USE * self._sample_bytes((model.num_variables, model.max_cardinality))

@@ -96,6 +96,7 @@ class TreeNoise(Method):
 
     def _prepared(self, model: Model, run: Run) -> tuple[_Forest, BoundSolver, Limits]:
         def prepare() -> tuple[_Forest, BoundSolver, Limits]:
+            run.limits.check_expected_time(model.num_variables * Price.ELIMINATED_VARIABLE, _WORK)
             edges = min(census(model).factors, model.num_variables)
             limits = run.limits.holding(model.num_variables * _BYTES_PER_SCOPE, _WORK)
             limits = limits.holding(16 * edges * model.max_cardinality**2, _WORK)

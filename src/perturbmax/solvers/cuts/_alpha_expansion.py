@@ -22,6 +22,7 @@ from perturbmax.solvers.engine import Found, Job, Search
 _WORK = "alpha-expansion"
 _WORKING_BYTES_PER_EDGE = 200
 _CHECKING_COPIES = 8
+_CHECKING_SHARE = 0.4  # of a time limit, where another solver could still answer
 
 
 class AlphaExpansion(Search):
@@ -33,8 +34,9 @@ class AlphaExpansion(Search):
     def __init__(self, model: Model, job: Job) -> None:
         super().__init__(model, job)
         self._pairwise, left = as_pairwise(model, self.name, self.limits)
+        checking = left.attempt(_CHECKING_SHARE) if job.has_fallback else left
         for group in self._pairwise.groups:
-            _check_metric(group, model.max_cardinality, left)
+            _check_metric(group, model.max_cardinality, checking)
         count, edges = model.num_variables, len(self._pairwise.edges)
         self._memory = left.held - self.limits.held + 2 * self.model.unary.nbytes + network_bytes(count, edges)
         self.seconds_per_solve = model.max_cardinality * (Price.EXPANSION_MOVE + edges * Price.EXPANSION_EDGE)
