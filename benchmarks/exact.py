@@ -1,9 +1,10 @@
 """Exact elimination, and the time that a small command takes."""
 
+import copy
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +13,11 @@ import numpy as np
 import perturbmax as pm
 from benchmarks.megapixels import peak_bytes
 from benchmarks.timing import Row, best_seconds, duration, speed_row
+
+
+def afresh(verb: Callable[..., object], model: pm.Model, *arguments: str) -> Callable[[], object]:
+    """A call on a copy, which lacks the reduced form and the order that a model keeps from earlier calls."""
+    return lambda: verb(copy.copy(model), *arguments)
 
 
 def log_z() -> Iterator[Row]:
@@ -28,7 +34,7 @@ def log_z() -> Iterator[Row]:
         return TreeDecompositionSampler().sample(ising, num_reads=1, **options).info["log_partition_function"]
 
     np.testing.assert_allclose([pm.log_partition(grid).value, pm.log_partition(flat).value], peer())
-    ours, general, theirs = best_seconds(lambda: pm.log_partition(grid), lambda: pm.log_partition(flat), peer)
+    ours, general, theirs = best_seconds(afresh(pm.log_partition, grid), afresh(pm.log_partition, flat), peer)
     yield speed_row("Exact ln Z of a 15x15 grid, against dwave-samplers", ours, theirs, "10x, aim 100x")
     yield speed_row("The same grid given as a general model", general, theirs)
     code = "import perturbmax as pm; m = pm.spin_glass((20, 20), attractive=False); pm.log_partition(m); pm.maximize(m)"
@@ -59,7 +65,7 @@ def chains() -> Iterator[Row]:
         with tempfile.TemporaryDirectory() as folder:
             pm.write_uai(chain, path := Path(folder, "chain.uai"))
             pm.maximize(chain)
-            calls = (partial(pm.read_uai, path), partial(pm.maximize, chain), partial(pm.log_partition, chain, "exact"))
+            calls = (partial(pm.read_uai, path), afresh(pm.maximize, chain), afresh(pm.log_partition, chain, "exact"))
             seconds.append(best_seconds(*calls, rounds=1, warm_up=False))
     for work, small, large in zip(("Reading", "MAP of", "Exact ln Z of"), *seconds, strict=True):
         yield Row(

@@ -12,7 +12,7 @@ from support import ROOT, BruteForce
 
 import perturbmax as pm
 
-RECIPE = r"Save it as `(.*?)`\.\s+```python\n(.*?)```\s+Add `(.*?)` to `(.*?)`\.\s+Now `perturbmax (.*?)` works"
+RECIPE = r"Save it as `(.*?)`\.\s+```python\n(.*?)```\s+Add `(.*?)` to .*?`(.*?)`\.\s+Now `perturbmax (.*?)` works"
 MODEL = pm.spin_glass((3, 3), coupling=2, attractive=False, rng=0)
 
 
@@ -23,7 +23,9 @@ def test_a_new_method_and_a_new_solver_each_take_one_file_and_one_line(tmp_path)
     answers = []
     for file, source, line, table, words in re.findall(RECIPE, (ROOT / "docs/architecture.md").read_text(), re.DOTALL):
         (tmp_path / file).write_text(source)
-        (tmp_path / table).write_text((tmp_path / table).read_text() + line + "\n")
+        lines = (tmp_path / table).read_text().splitlines()
+        lines.insert(len(lines) - (lines[-1] == ")"), line)
+        (tmp_path / table).write_text("\n".join(lines))
         command = [sys.executable, "-m", "perturbmax", *words.split(), "--json"]
         run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
         assert (run.returncode, run.stderr) == (0, "")

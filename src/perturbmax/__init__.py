@@ -1,5 +1,8 @@
 """Inference and learning in discrete graphical models with nothing but a MAP solver."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from perturbmax._core import (
     AccuracyWarning,
     ChainEstimate,
@@ -21,14 +24,16 @@ from perturbmax._core import (
     UnsupportedModelError,
     UnusedOptionWarning,
 )
-from perturbmax.exact import Exact, TopK
 from perturbmax.inference import entropy, explain, log_partition, marginals, maximize, pair_marginals, sample
 from perturbmax.io import read_uai, write_answer, write_uai
-from perturbmax.mcmc import Gibbs, Metropolis, SwendsenWang
 from perturbmax.model import GridModel, Model, canonical_form, grid_model, pairwise_model, spin_glass
-from perturbmax.perturb import GumbelMax, LowerBound, Perturbed, PerturbMax, Rejection, TreeNoise
-from perturbmax.smc import SMC
-from perturbmax.solvers import Solutions, Solver
+
+if TYPE_CHECKING:
+    from perturbmax.exact import Exact, TopK
+    from perturbmax.mcmc import Gibbs, Metropolis, SwendsenWang
+    from perturbmax.perturb import GumbelMax, LowerBound, Perturbed, PerturbMax, Rejection, TreeNoise
+    from perturbmax.smc import SMC
+    from perturbmax.solvers import Solutions, Solver
 
 __version__ = "0.1.0"
 
@@ -83,3 +88,26 @@ __all__ = [
     "write_answer",
     "write_uai",
 ]
+
+# The algorithms load on first use, so that a small command pays only for its own.
+_LAZY_PACKAGES = {
+    "exact": ("Exact", "TopK"),
+    "mcmc": ("Gibbs", "Metropolis", "SwendsenWang"),
+    "perturb": ("GumbelMax", "LowerBound", "Perturbed", "PerturbMax", "Rejection", "TreeNoise"),
+    "smc": ("SMC",),
+    "solvers": ("Solutions", "Solver"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAZY_PACKAGES:
+        return importlib.import_module(f".{name}", __name__)
+    for package, names in _LAZY_PACKAGES.items():
+        if name in names:
+            globals()[name] = getattr(importlib.import_module(f".{package}", __name__), name)
+            return globals()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__, *_LAZY_PACKAGES})

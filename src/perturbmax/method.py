@@ -14,7 +14,6 @@ from perturbmax._core import (
     Integers,
     Limits,
     RandomSource,
-    Rank,
     Samples,
     Unsupported,
     as_count,
@@ -107,16 +106,10 @@ class Method(ABC):
 
     Attributes:
         name: its shorthand, and the `method` of its results.
-        automatic: the verbs for which "auto" considers it.
-        rank: the best that `cost` may state.
-        described_as: completes "the answer is ..." when "auto" falls back on it.
         reads_penalties: whether it must get the model as given, as a method that passes it to a solver must.
     """
 
     name: ClassVar[str]
-    automatic: ClassVar[tuple[Verb, ...]] = ()
-    rank: ClassVar[Rank] = Rank.EXACT
-    described_as: ClassVar[str] = ""
     reads_penalties: ClassVar[bool] = False
 
     def __post_init__(self) -> None:

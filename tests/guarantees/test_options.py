@@ -7,6 +7,7 @@ import pytest
 
 import perturbmax as pm
 from perturbmax.inference import methods_for
+from perturbmax.inference._table import METHODS
 
 MODEL = pm.spin_glass((1, 4), coupling=0.3, rng=0)
 VALUES = {"samples": 32, "steps": 3, "thin": 2, "solver": "max-product", "blocks": (1, 2), "alpha": 0.2}
@@ -58,6 +59,10 @@ def test_a_name_with_keywords_is_shorthand_for_an_object():
     by_name = answer("log_partition", "smc", samples=512, steps=20)
     assert by_name == answer("log_partition", pm.SMC(particles=512, steps=20))
     assert by_name == answer("log_partition", pm.SMC(particles=512, steps=7), steps=20)
+
+
+def test_the_table_calls_each_method_by_its_own_name():
+    assert [entry.load().name for entry in METHODS] == [entry.name for entry in METHODS]
 
 
 def test_a_method_checks_its_options_and_keeps_them():

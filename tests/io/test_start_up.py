@@ -22,6 +22,7 @@ def test_a_small_model_loads_no_other_reader_and_no_slow_library(tmp_path):
     loaded = loaded_by("perturbmax", "logz", CASES / "table_order.uai", "--uai", tmp_path / "answer")
     assert "perturbmax.io" in loaded
     assert not loaded & {*SLOW, "csv", "perturbmax.io.tables", "perturbmax.learning", "perturbmax.pipeline"}
+    assert not loaded & {"perturbmax.solvers", "perturbmax.perturb", "perturbmax.mcmc", "perturbmax.smc"}
 
 
 def test_a_shard_loads_nothing_for_tables_or_figures(tmp_path):

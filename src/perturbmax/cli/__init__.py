@@ -24,11 +24,12 @@ class _Parser(argparse.ArgumentParser):
         self.exit(_BAD_INPUT, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(words: Sequence[str] = ()) -> argparse.ArgumentParser:
     parser = _Parser(prog="perturbmax", description="Inference and learning with nothing but a MAP solver.")
     parser.add_argument("--version", action="version", version=f"perturbmax {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for module in (_inference, _learning, _images, _run):
+    _inference.add_commands(commands, words)
+    for module in (_learning, _images, _run):
         module.add_commands(commands)
     return parser
 
@@ -53,7 +54,7 @@ def _run_command(words: list[str]) -> int:
             if words[:1] == ["run"]:  # Hydra parses its own arguments
                 _run.run(words[1:])
             else:
-                arguments = _parser().parse_args(words)
+                arguments = _parser(words).parse_args(words)
                 arguments.handler(arguments)
         sys.stdout.flush()
     except BrokenPipeError:

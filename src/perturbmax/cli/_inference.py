@@ -2,18 +2,20 @@
 
 import argparse
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import perturbmax as pm
-from perturbmax._core import DEFAULT_MEMORY_LIMIT, Limits, now, warn
+from perturbmax._core import DEFAULT_MEMORY_LIMIT, LazyModule, Limits, now, warn
 from perturbmax.cli import _arguments
 from perturbmax.cli._output import label, note, print_json, print_number, print_rows
 from perturbmax.inference import ask, methods_for
 from perturbmax.io import format_answer, refuse_to_overwrite, write_text
 from perturbmax.method import Option, Verb
-from perturbmax.solvers import SOLVER_NAMES
 
+_solvers = LazyModule("perturbmax.solvers")
+
+_PLAIN_FLAGS = {"--evidence", "--method", "--samples", "--seed", "--memory-limit", "--time-limit", "--json", "--uai"}
 _LEAST_TIME_SHARE = 0.1  # of a time limit is left for the answer, however long the file took to read
 
 
@@ -32,40 +34,52 @@ _COMMANDS = {
 }
 
 
-def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
-    """Add the five to the program's parser."""
+def add_commands(commands: "argparse._SubParsersAction[Any]", words: Sequence[str]) -> None:
+    """Add the five to the program's parser.
+
+    Listing the methods and their flags loads them all. So it is left out if the `words` to parse do without it.
+    """
+    flags = {word.partition("=")[0] for word in words if word.startswith("-")}
+    is_plain = bool(words) and flags <= _PLAIN_FLAGS
     for name, command in _COMMANDS.items():
         parser = commands.add_parser(name, help=command.summary, description=f"Print {command.summary}.")
-        parser.set_defaults(handler=_run, uai=None, block_size=None)
-        add = parser.add_argument
-        add("model", metavar="MODEL", help="a UAI file, plain or gzipped")
-        add("--evidence", metavar="F", help="a UAI evidence file")
-        methods = ["auto", *methods_for(command.verb)] if command.verb else SOLVER_NAMES
-        add("--method", metavar="M", default="auto", help=f"one of {', '.join(methods)} (default: auto)")
-        add("--solver", choices=SOLVER_NAMES, default="auto", help="the MAP solver (default: auto)")
-        add("--samples", metavar="N", type=_arguments.count, help="how many samples, draws or particles")
-        for keyword, (option, users) in _own_flags(command.verb).items():
-            text = f"{option.help}, for --method {' or '.join(users)}"
-            add(f"--{keyword.replace('_', '-')}", metavar=keyword.upper(), type=_parser_of(option), help=text)
-        if command.verb:
-            add(
-                "--block-size",
-                metavar="B",
-                type=_arguments.count,
-                help="perturb runs of B consecutive variables jointly",
-            )
-        add("--seed", metavar="S", type=_arguments.seed, help="makes the result repeatable")
-        add("--threads", metavar="T", type=_arguments.count, default=1, help="cores for sampling (default: 1)")
-        text = "such as 500MB, or inf (default: 4GB)"
-        add("--memory-limit", metavar="SIZE", type=_arguments.memory, default=DEFAULT_MEMORY_LIMIT, help=text)
-        add(
-            "--time-limit", metavar="SECONDS", type=_arguments.seconds, default=math.inf, help="stop in about this time"
-        )
-        add("--explain", action="store_true", help='say what "auto" would take and why, and stop')
-        add("--json", action="store_true", help="print one JSON object")
-        if command.task:
-            text = f"the UAI competition's {command.task} format: print it, or also write it to FILE"
-            add("--uai", metavar="FILE", nargs="?", const="-", help=text)
+        parser.set_defaults(handler=_run, uai=None, block_size=None, solver="auto", own_keywords=())
+        parser.add_argument("model", metavar="MODEL", help="a UAI file, plain or gzipped")
+        parser.add_argument("--evidence", metavar="F", help="a UAI evidence file")
+        if is_plain:
+            parser.add_argument("--method", default="auto")
+        else:
+            _add_method_flags(parser, command.verb)
+        _add_run_flags(parser, command)
+
+
+def _add_method_flags(parser: argparse.ArgumentParser, verb: Verb | None) -> None:
+    add = parser.add_argument
+    methods = ["auto", *methods_for(verb)] if verb else _solvers.SOLVER_NAMES
+    add("--method", metavar="M", default="auto", help=f"one of {', '.join(methods)} (default: auto)")
+    add("--solver", choices=_solvers.SOLVER_NAMES, default="auto", help="the MAP solver (default: auto)")
+    own_flags = _own_flags(verb)
+    parser.set_defaults(own_keywords=tuple(own_flags))
+    for keyword, (option, users) in own_flags.items():
+        text = f"{option.help}, for --method {' or '.join(users)}"
+        add(f"--{keyword.replace('_', '-')}", metavar=keyword.upper(), type=_parser_of(option), help=text)
+    if verb:
+        add("--block-size", metavar="B", type=_arguments.count, help="perturb runs of B consecutive variables jointly")
+
+
+def _add_run_flags(parser: argparse.ArgumentParser, command: _Command) -> None:
+    add = parser.add_argument
+    add("--samples", metavar="N", type=_arguments.count, help="how many samples, draws or particles")
+    add("--seed", metavar="S", type=_arguments.seed, help="makes the result repeatable")
+    add("--threads", metavar="T", type=_arguments.count, default=1, help="cores for sampling (default: 1)")
+    text = "such as 500MB, or inf (default: 4GB)"
+    add("--memory-limit", metavar="SIZE", type=_arguments.memory, default=DEFAULT_MEMORY_LIMIT, help=text)
+    add("--time-limit", metavar="SECONDS", type=_arguments.seconds, default=math.inf, help="stop in about this time")
+    add("--explain", action="store_true", help='say what "auto" would take and why, and stop')
+    add("--json", action="store_true", help="print one JSON object")
+    if command.task:
+        text = f"the UAI competition's {command.task} format: print it, or also write it to FILE"
+        add("--uai", metavar="FILE", nargs="?", const="-", help=text)
 
 
 def _own_flags(verb: Verb | None) -> dict[str, tuple[Option, list[str]]]:
@@ -137,7 +151,7 @@ def _maximize(model: pm.Model, arguments: argparse.Namespace, limits: dict[str, 
 
 
 def _answer(verb: Verb, model: pm.Model, arguments: argparse.Namespace, limits: dict[str, float]) -> Any:
-    given = {keyword: getattr(arguments, keyword) for keyword in (*_own_flags(verb), "samples")}
+    given = {keyword: getattr(arguments, keyword) for keyword in (*arguments.own_keywords, "samples")}
     if arguments.solver != "auto":
         given["solver"] = arguments.solver
     if arguments.block_size:

@@ -10,7 +10,7 @@ from perturbmax.exact._contraction import WORK
 from perturbmax.exact._elimination import Elimination, Task
 from perturbmax.exact._planning import check_plannable
 from perturbmax.exact._transfer import Strip, as_strip, strip_log_partition
-from perturbmax.method import VERBS, Method, Run, Verb
+from perturbmax.method import Method, Run
 from perturbmax.model import Model
 
 _TASKS = {
@@ -28,7 +28,6 @@ class Exact(Method):
     """Variable elimination. Its answers are right to rounding, and its cost is exponential in the model's width."""
 
     name: ClassVar[str] = "exact"
-    automatic: ClassVar[tuple[Verb, ...]] = VERBS
 
     def cost(self, model: Model, run: Run) -> Cost:
         if strip := _strip(model, run):

@@ -26,7 +26,7 @@ from perturbmax._core import (
     label_dtype,
     warn,
 )
-from perturbmax.inference._methods import candidates, warn_of_unused
+from perturbmax.inference._methods import Offer, offers, warn_of_unused
 from perturbmax.method import Method, Run, Verb
 from perturbmax.model import Model, Reading, check_model, with_penalties_forbidden
 
@@ -69,15 +69,15 @@ def ask(verb: Verb, model: Model, method: str | Method, given: Mapping[str, Any]
         call: the keywords of `new_run`.
     """
     run = new_run(verb, model, limits, **call)
-    methods = {own.name: own for own in candidates(verb, method, given)}
-    is_automatic = isinstance(method, str) and method == "auto"
+    methods = offers(verb, method, given)
     refusals: dict[str, Unsupported] = {}  # by those that were chosen, and then ran out of time or memory
     while True:
-        runs = {name: _allowance(own, run, is_automatic) for name, own in methods.items()}
+        runs = {name: _allowance(offer, run) for name, offer in methods.items()}
         choice, verdict = _choose(model, methods, runs, refusals)
         if isinstance(verdict, Unsupported):
             raise verdict.error(verdict.reason)
-        chosen = methods[str(choice.chosen)]
+        offer = methods[str(choice.chosen)]
+        chosen = offer.load()
         own_run = runs.pop(chosen.name)
         runs.clear()  # and with them what the others prepared
         try:
@@ -88,35 +88,36 @@ def ask(verb: Verb, model: Model, method: str | Method, given: Mapping[str, Any]
             refusals[chosen.name] = Unsupported(str(error), type(error))
             del own_run
     warn_of_unused(chosen, verb, given)
-    if is_automatic and chosen.rank != Rank.EXACT:
+    if offer.automatic and offer.automatic.rank != Rank.EXACT:
         reasons = "; ".join(dict.fromkeys(_passed_over(choice).values()))
-        warn(f"{reasons}; the answer is {chosen.described_as or f'by {chosen.name}'}", FallbackWarning)
+        warn(f"{reasons}; the answer is {offer.automatic.described_as}", FallbackWarning)
     return result
 
 
 def explain_method(model: Model, run: Run) -> Choice:
     """How "auto" would choose."""
-    methods = {own.name: own for own in candidates(run.verb, "auto", {})}
-    return _choose(model, methods, {name: _allowance(own, run, True) for name, own in methods.items()}, {})[0]
+    methods = offers(run.verb, "auto", {})
+    return _choose(model, methods, {name: _allowance(offer, run) for name, offer in methods.items()}, {})[0]
 
 
-def _allowance(method: Method, run: Run, is_automatic: bool) -> Run:
+def _allowance(offer: Offer, run: Run) -> Run:
     """A method's own run. Under "auto", an exact one may not take all of the time, nor an unreasonable amount."""
     limits = run.limits
-    if is_automatic and method.rank == Rank.EXACT:
+    if offer.automatic and offer.automatic.rank == Rank.EXACT:
         limits = limits.attempt(_EXACT_SHARE).with_patience(Budget.EXACT_ANSWER)
     return replace(run, limits=limits, _prepared={})
 
 
 def _choose(
-    model: Model, methods: Mapping[str, Method], runs: Mapping[str, Run], refusals: Mapping[str, Unsupported]
+    model: Model, methods: Mapping[str, Offer], runs: Mapping[str, Run], refusals: Mapping[str, Unsupported]
 ) -> tuple[Choice, Cost | Unsupported]:
     def cost(name: str, _rival_seconds: float) -> Cost | Unsupported:
-        method = methods[name]
+        method = methods[name].load()
         return refusals.get(name) or _on_a_reading(method, model, runs[name], partial(_fitting_cost, method))
 
-    # Each method has limits of its own, which `_fitting_cost` holds it to.
-    return choose([Candidate(name, Cost(own.rank), partial(cost, name)) for name, own in methods.items()], NO_LIMITS)
+    floors = {name: Cost(offer.automatic.rank if offer.automatic else Rank.EXACT) for name, offer in methods.items()}
+    candidates = [Candidate(name, floor, partial(cost, name)) for name, floor in floors.items()]
+    return choose(candidates, NO_LIMITS)  # each method has limits of its own, which `_fitting_cost` holds it to
 
 
 def _fitting_cost(method: Method, model: Model, run: Run) -> Cost:

@@ -1,33 +1,53 @@
 """The way from a verb's string and keywords to a method."""
 
 import dataclasses
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 from perturbmax._core import InvalidInputError, UnusedOptionWarning, check_choice, warn
-from perturbmax.inference import _table
+from perturbmax.inference._table import METHODS, Automatic, Entry
 from perturbmax.method import Method, Verb
 
-METHODS: list[type[Method]] = [entry for entry in vars(_table).values() if isinstance(entry, type)]
+
+class Offer(NamedTuple):
+    """A method that may answer a call.
+
+    Attributes:
+        load: gives it, with the caller's options.
+        automatic: None if the caller asked for this very method.
+    """
+
+    load: Callable[[], Method]
+    automatic: Automatic | None = None
 
 
 def methods_for(verb: Verb) -> dict[str, type[Method]]:
-    """Those that implement the verb, by name."""
-    return {method.name: method for method in METHODS if method.supports(verb)}
+    """Those that implement the verb, by name. This loads them all."""
+    kinds = {entry.name: entry.load() for entry in METHODS}
+    return {name: kind for name, kind in kinds.items() if kind.supports(verb)}
 
 
-def candidates(verb: Verb, method: str | Method, given: Mapping[str, Any]) -> list[Method]:
-    """What a verb's `method` stands for, with the options in `given`, by keyword, that each one uses."""
+def offers(verb: Verb, method: str | Method, given: Mapping[str, Any]) -> dict[str, Offer]:
+    """What a verb's `method` stands for, by name. `given` holds the caller's options, by keyword."""
+
+    def load(entry: Entry) -> Method:
+        return _configured(entry.load()(), verb, given)
+
     if isinstance(method, Method):
         if not method.supports(verb):
             raise InvalidInputError(
                 f"the method {method.name} does not answer {verb}; these do: {', '.join(methods_for(verb))}"
             )
-        return [_configured(method, verb, given)]
-    by_name = methods_for(verb)
-    check_choice(method, ("auto", *by_name), "method")
-    kinds = [kind for kind in by_name.values() if verb in kind.automatic] if method == "auto" else [by_name[method]]
-    return [_configured(kind(), verb, given) for kind in kinds]
+        configured = _configured(method, verb, given)
+        return {method.name: Offer(lambda: configured)}
+    if method == "auto":
+        entries = [entry for entry in METHODS if entry.automatic and verb in entry.automatic.verbs]
+        return {entry.name: Offer(cache(partial(load, entry)), entry.automatic) for entry in entries}
+    entries = [entry for entry in METHODS if entry.name == method and entry.load().supports(verb)]
+    if not entries:
+        check_choice(method, ("auto", *methods_for(verb)), "method")
+    return offers(verb, entries[0].load()(), given)
 
 
 def _configured(method: Method, verb: Verb, given: Mapping[str, Any]) -> Method:

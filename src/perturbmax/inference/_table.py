@@ -1,14 +1,51 @@
-"""The table of methods. One import here gives a method its name, its flags, and its turn under "auto"."""
+"""The table of methods. It names their classes without importing them, so a small job loads only its own."""
 
-# ruff: noqa: F401, I001
-from perturbmax.exact import Exact
-from perturbmax.smc import SMC
-from perturbmax.perturb import Perturbed
-from perturbmax.perturb import LowerBound
-from perturbmax.perturb import GumbelMax
-from perturbmax.exact import TopK
-from perturbmax.perturb import TreeNoise
-from perturbmax.perturb import Rejection
-from perturbmax.mcmc import Gibbs
-from perturbmax.mcmc import Metropolis
-from perturbmax.mcmc import SwendsenWang
+from typing import NamedTuple
+
+from perturbmax._core import LazyModule, Rank
+from perturbmax.method import VERBS, Method, Verb
+
+
+class Automatic(NamedTuple):
+    """How "auto" treats a method.
+
+    Attributes:
+        rank: the best that its cost may state.
+        described_as: completes "the answer is ..." when "auto" falls back on it.
+        verbs: those for which it is considered.
+    """
+
+    rank: Rank
+    described_as: str = ""
+    verbs: tuple[Verb, ...] = VERBS
+
+
+class Entry(NamedTuple):
+    """A method's name, the place of its class within the package, and its turn under "auto", if it has one."""
+
+    name: str
+    place: str
+    automatic: Automatic | None = None
+
+    def load(self) -> type[Method]:
+        module, _, name = self.place.rpartition(".")
+        return getattr(LazyModule(f"perturbmax.{module}"), name)
+
+
+# Perturb-max bounds the entropy of another distribution, which is no answer to what "auto" was asked.
+_ALL_BUT_ENTROPY: tuple[Verb, ...] = ("log_partition", "marginals", "pair_marginals", "sample")
+_BIASED = Automatic(Rank.APPROXIMATE, "from perturb-max, which is biased", _ALL_BUT_ENTROPY)
+
+METHODS = (
+    Entry("exact", "exact.Exact", Automatic(Rank.EXACT)),
+    Entry("smc", "smc.SMC", Automatic(Rank.CONVERGENT, "an estimate by sequential Monte Carlo")),
+    Entry("perturb-max", "perturb.Perturbed", _BIASED),
+    Entry("lower-bound", "perturb.LowerBound"),
+    Entry("gumbel-max", "perturb.GumbelMax"),
+    Entry("top-k", "exact.TopK"),
+    Entry("tree", "perturb.TreeNoise"),
+    Entry("rejection", "perturb.Rejection"),
+    Entry("gibbs", "mcmc.Gibbs"),
+    Entry("metropolis", "mcmc.Metropolis"),
+    Entry("swendsen-wang", "mcmc.SwendsenWang"),
+)

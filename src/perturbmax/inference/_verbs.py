@@ -1,6 +1,6 @@
 """The verbs. docs/choosing.md says which method suits which model."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,7 @@ from perturbmax._core import (
     Choice,
     Estimate,
     FallbackWarning,
+    LazyModule,
     Limits,
     MapResult,
     NotFoundError,
@@ -22,8 +23,12 @@ from perturbmax._core import (
 from perturbmax.inference._asking import ask, explain_method, new_run
 from perturbmax.method import VERBS, Method
 from perturbmax.model import Model, as_pairs, check_model, score_rows
-from perturbmax.perturb import Blocks
-from perturbmax.solvers import Job, SolverChoice, bind, explain_solver
+
+if TYPE_CHECKING:
+    from perturbmax.perturb import Blocks
+    from perturbmax.solvers import Job, SolverChoice
+
+_solvers = LazyModule("perturbmax.solvers")
 
 _SHORTHAND_DEFAULTS = {"solver": "auto", "thin": 1, "alpha": 0.0}
 _SCORING_BYTES_PER_VARIABLE = 12
@@ -41,15 +46,16 @@ def _given(**shorthand: Any) -> dict[str, Any]:
     }
 
 
-def _lone_solve(model: Model, limits: Limits) -> Job:
+def _lone_solve(model: Model, limits: Limits) -> "Job":
     check_model(model)
     zero_offsets = 8 * model.num_variables * model.max_cardinality
-    return Job(1, limits.holding(zero_offsets + _SCORING_BYTES_PER_VARIABLE * model.num_variables, "the answer itself"))
+    scoring = _SCORING_BYTES_PER_VARIABLE * model.num_variables
+    return _solvers.Job(1, limits.holding(zero_offsets + scoring, "the answer itself"))
 
 
 def maximize(
     model: Model,
-    solver: SolverChoice = "auto",
+    solver: "SolverChoice" = "auto",
     *,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
     time_limit: float | None = None,
@@ -72,7 +78,7 @@ def maximize(
     >>> best.labels.tolist(), best.score, best.optimal
     ([0, 1], 4.0, True)
     """
-    prepared, limits = bind(model, solver, _lone_solve(model, Limits.starting_now(memory_limit, time_limit)))
+    prepared, limits = _solvers.bind(model, solver, _lone_solve(model, Limits.starting_now(memory_limit, time_limit)))
     answer = prepared.answers(np.zeros((1, *prepared.offsets_shape)), limits)
     score, optimal = float(score_rows(model, answer.labels)[0]), bool(np.all(answer.optimal))
     if score == -np.inf:
@@ -102,10 +108,10 @@ def log_partition(
     *,
     samples: int | None = None,
     rng: RandomSource = None,
-    blocks: Blocks | None = None,
+    blocks: "Blocks | None" = None,
     alpha: float = 0.0,
     steps: int | None = None,
-    solver: SolverChoice = "auto",
+    solver: "SolverChoice" = "auto",
     threads: int = 1,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
     time_limit: float | None = None,
@@ -141,10 +147,10 @@ def marginals(
     *,
     samples: int | None = None,
     rng: RandomSource = None,
-    blocks: Blocks | None = None,
+    blocks: "Blocks | None" = None,
     thin: int = 1,
     steps: int | None = None,
-    solver: SolverChoice = "auto",
+    solver: "SolverChoice" = "auto",
     threads: int = 1,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
     time_limit: float | None = None,
@@ -171,9 +177,9 @@ def pair_marginals(
     samples: int | None = None,
     rng: RandomSource = None,
     pairs: ArrayLike | None = None,
-    blocks: Blocks | None = None,
+    blocks: "Blocks | None" = None,
     steps: int | None = None,
-    solver: SolverChoice = "auto",
+    solver: "SolverChoice" = "auto",
     threads: int = 1,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
     time_limit: float | None = None,
@@ -199,9 +205,9 @@ def entropy(
     *,
     samples: int | None = None,
     rng: RandomSource = None,
-    blocks: Blocks | None = None,
+    blocks: "Blocks | None" = None,
     steps: int | None = None,
-    solver: SolverChoice = "auto",
+    solver: "SolverChoice" = "auto",
     threads: int = 1,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
     time_limit: float | None = None,
@@ -226,10 +232,10 @@ def sample(
     *,
     samples: int | None = None,
     rng: RandomSource = None,
-    blocks: Blocks | None = None,
+    blocks: "Blocks | None" = None,
     thin: int = 1,
     steps: int | None = None,
-    solver: SolverChoice = "auto",
+    solver: "SolverChoice" = "auto",
     threads: int = 1,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
     time_limit: float | None = None,
@@ -276,4 +282,4 @@ def explain(
             return explain_method(
                 model, new_run(known, model, limits, size=size if verb == "sample" else 0, pairs=pairs)
             )
-    return explain_solver(model, Job(size, _lone_solve(model, limits).limits))
+    return _solvers.explain_solver(model, _solvers.Job(size, _lone_solve(model, limits).limits))

@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -49,8 +49,6 @@ class Mover(Protocol):
 class ChainMethod(Method):
     """Discard as many sweeps as half of the run takes, then draw `samples` in all, or what the time allows."""
 
-    rank: ClassVar[Rank] = Rank.CONVERGENT
-
     samples: int | None = count_option(None, "how many samples to draw")
     thin: int = count_option(1, "sweeps between a chain's draws")
 
@@ -67,7 +65,7 @@ class ChainMethod(Method):
         memory += self._draws_at_once(model, draws) * labels_a_draw * _BYTES_PER_UPDATE
         sweep = CHAINS * Landscape.sweep_seconds(reduced)
         least = _FEWEST_SWEEPS * (sweep + labels_a_draw * Price.ARRAY_ENTRY) + Record.seconds_for(model)
-        return Cost(self.rank, least + 1.5 * draws * min(self.thin, 2**62) * sweep, memory, least_seconds=least)
+        return Cost(Rank.CONVERGENT, least + 1.5 * draws * min(self.thin, 2**62) * sweep, memory, least_seconds=least)
 
     def marginals(self, model: Model, run: Run) -> ChainEstimate:
         record = self._run(model, run, kept=None)

@@ -16,6 +16,7 @@ from perturbmax._core import (
     Integers,
     Limits,
     Price,
+    Rank,
     RunningMean,
     Samples,
     TooLargeError,
@@ -58,7 +59,7 @@ class GumbelMax(Method):
         listing = count * (model.num_variables + reduced.census.slots) * Price.ARRAY_ENTRY / 2
         drawing = count * (run.size or self.samples or DEFAULT_SAMPLES) * Price.ARRAY_ENTRY
         memory = reduced.memory + 8 * count + 2 * _sample_bytes(reduced, count)
-        return Cost(self.rank, listing + drawing, memory, least_seconds=listing)
+        return Cost(Rank.EXACT, listing + drawing, memory, least_seconds=listing)
 
     def log_partition(self, model: Model, run: Run) -> Estimate:
         table = _JointTable.of(*reduce_model(model, run.limits))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from perturbmax._core import Cost, Estimate, Price, Rank, Samples
-from perturbmax.method import Method, Run, Verb, count_option, option
+from perturbmax.method import Method, Run, count_option, option
 from perturbmax.model import Model
 from perturbmax.perturb._blocks import Blocks
 from perturbmax.perturb._estimators import entropy_bound, perturbed_marginals, perturbed_pair_marginals
@@ -30,7 +30,6 @@ def _finishing_seconds(run: Run) -> float:
 class _UnaryNoise(Method):
     """A method that reads its answer off one `PerturbMax`."""
 
-    rank: ClassVar[Rank] = Rank.APPROXIMATE
     reads_penalties: ClassVar[bool] = True
 
     samples: int | None = count_option(
@@ -45,7 +44,7 @@ class _UnaryNoise(Method):
         noise_seconds = math.prod(sampler.noise_shape) * Price.ARRAY_ENTRY
         seconds = solving.seconds + self._solves(run) * noise_seconds
         least = solving.least_seconds + noise_seconds + _finishing_seconds(run)
-        return Cost(self.rank, seconds, solving.memory, least)
+        return Cost(Rank.APPROXIMATE, seconds, solving.memory, least)
 
     def _solves(self, run: Run) -> int:
         return run.size if run.verb == "sample" else self.samples or DEFAULT_SAMPLES
@@ -79,9 +78,6 @@ class Perturbed(_UnaryNoise):
     """
 
     name: ClassVar[str] = "perturb-max"
-    # Its entropy bound is for another distribution, so it is no answer to the question that "auto" was asked.
-    automatic: ClassVar[tuple[Verb, ...]] = ("log_partition", "marginals", "pair_marginals", "sample")
-    described_as: ClassVar[str] = "from perturb-max, which is biased"
 
     alpha: float = option(0.0, "the bound U(alpha)", parse=float, check=check_alpha, verbs=("log_partition",))
 

@@ -19,6 +19,7 @@ from perturbmax._core import (
     Limits,
     Price,
     Progress,
+    Rank,
     RejectionSamples,
     TimeLimitError,
     Unsupported,
@@ -62,7 +63,7 @@ class Rejection(Method):
                 f"rejection sampling is hopeless here: one pass would take over {allowed:.0f} s", TimeLimitError
             )
         shuffling = run.size * (5 + model.num_variables / 10) * Price.ARRAY_ENTRY
-        return Cost(self.rank, one_pass + shuffling, limits.held - run.limits.held, least_seconds=shuffling)
+        return Cost(Rank.EXACT, one_pass + shuffling, limits.held - run.limits.held, least_seconds=shuffling)
 
     def sample(self, model: Model, run: Run) -> RejectionSamples:
         solver, limits = self._prepared(model, run)

@@ -13,6 +13,7 @@ from perturbmax._core import (
     Floats,
     Limits,
     Price,
+    Rank,
     Samples,
     UnsupportedModelError,
     draw_noise,
@@ -59,7 +60,7 @@ class TreeNoise(Method):
         _, solver, limits = self._prepared(model, run)
         sample_bytes = _sample_bytes(solver)
         seconds = run.size * (solver.seconds_per_solve + sample_bytes / 8 * Price.ARRAY_ENTRY)
-        return Cost(self.rank, seconds, limits.held - run.limits.held + sample_bytes, solver.cost.least_seconds)
+        return Cost(Rank.EXACT, seconds, limits.held - run.limits.held + sample_bytes, solver.cost.least_seconds)
 
     def sample(self, model: Model, run: Run) -> Samples:
         forest, solver, limits = self._prepared(model, run)

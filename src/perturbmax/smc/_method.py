@@ -21,7 +21,7 @@ from perturbmax._core import (
     warn,
 )
 from perturbmax.mcmc import Landscape, Particles
-from perturbmax.method import VERBS, Method, Run, Verb, count_option
+from perturbmax.method import Method, Run, count_option
 from perturbmax.model import Model, factor_graph_bytes, reduce_model
 from perturbmax.smc._checks import copied_share
 from perturbmax.smc._population import AVERAGING_COPIES, RUNS, Population
@@ -61,9 +61,6 @@ class SMC(Method):
     """
 
     name: ClassVar[str] = "smc"
-    automatic: ClassVar[tuple[Verb, ...]] = VERBS
-    rank: ClassVar[Rank] = Rank.CONVERGENT
-    described_as: ClassVar[str] = "an estimate by sequential Monte Carlo"
 
     particles: int | None = count_option(None, "how many particles to run", keyword="samples")
     steps: int | None = count_option(None, "temperature steps")
@@ -71,7 +68,7 @@ class SMC(Method):
     def cost(self, model: Model, run: Run) -> Cost:
         needs, count = _needs(model, run), particle_count(self._particles(run))
         least = count * (_FEWEST_SWEEPS * needs.sweep_seconds + 10 * Price.ARRAY_ENTRY) + needs.finishing_seconds
-        return Cost(self.rank, least, needs.fixed_bytes + count * needs.particle_bytes, least_seconds=least)
+        return Cost(Rank.CONVERGENT, least, needs.fixed_bytes + count * needs.particle_bytes, least_seconds=least)
 
     def log_partition(self, model: Model, run: Run) -> Estimate:
         population = self._population(model, run)
