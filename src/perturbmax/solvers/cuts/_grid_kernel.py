@@ -1,6 +1,7 @@
 """The exact grid cut, sample by sample: load, sweep where conflicts remain, settle in double precision, search.
 
-A call returns when its budget of work is spent, and the next call resumes.
+A call returns when its budget of work is spent, and the next call resumes. The stages are all inlined: on a small
+grid, passing them the arrays would cost a tenth of a sample.
 """
 
 from typing import NamedTuple
@@ -22,7 +23,6 @@ from perturbmax._core.compiled import (
     load,
     load_where,
     lowest_bit,
-    phase,
     pointer,
     splat,
     store,
@@ -74,6 +74,7 @@ class GridArcs(NamedTuple):
     pitch: int
     odd_edges: int  # see `split`
     arcs: int
+    weight_count: int
 
     def arcs_of(self, pixel: int) -> range:
         return range(self.arcs)
@@ -153,6 +154,7 @@ def _forest(grid: Grid, work: Work) -> Forest:
         grid.frame.pitch,
         len(work.flows) // 2,
         len(grid.steps),
+        len(grid.weights),
     )
     return forest_of(arcs, work.trees)
 
@@ -180,7 +182,7 @@ def _load_half(grid: Grid, planes: Planes, pixel: int, leads: Lanes) -> None:
     store(planes.excess, split(pixel, planes.odd_pixels), leads)
 
 
-@phase
+@inline
 def _load(grid: Grid, work: Work, offsets: Floats, key: np.uint64, sample: int) -> None:
     """Each pixel's lead, with the given offsets or, if there are none, with the key's noise for this sample."""
     planes = _planes(grid, work)
@@ -245,7 +247,7 @@ def _mark_conflicts(grid: Grid, work: Work, planes: Planes, band: int) -> None:
             _mark_around(work, np.int64(row), np.int64(column), grid.schedule.reaches[work.progress[ROUND]])
 
 
-@phase
+@inline
 def _sweep_round(grid: Grid, work: Work, budget: int) -> int:
     """Sweep the listed tiles, then list those in or near a conflict. Returns what is left of the budget.
 
@@ -279,12 +281,22 @@ def _by_column(values: Pointer, edge: int, odd_edges: int) -> Lanes:
 
 
 @inline
+def _exists(arcs: GridArcs, pixel: int, arc: int) -> Lanes:
+    """Which of LANES consecutive pixels have this arc."""
+    return _by_column(arcs.rough_capacities, pixel + arcs.slots[arc], arcs.odd_edges) > 0
+
+
+@inline
 def _exact_flows(arcs: GridArcs, row: int, column: int, arc: int) -> tuple[Lanes, Lanes]:
-    """The flows and the true capacities of one arc of LANES consecutive pixels."""
-    edge = arcs.first + row * arcs.pitch + column + arcs.slots[arc]
-    exists = _by_column(arcs.rough_capacities, edge, arcs.odd_edges) > 0
-    capacities = load_where(arcs.weights, arcs.origins[arc] + row * arcs.widths[arc] + column, exists)
-    return clamp(convert(_by_column(arcs.swept, edge, arcs.odd_edges), np.float64), capacities), capacities
+    """The flows and true capacities of one arc of LANES pixels. A missing arc has no flow, and any capacity."""
+    pixel = arcs.first + row * arcs.pitch + column
+    place = arcs.origins[arc] + row * arcs.widths[arc] + column
+    if 0 <= place <= arcs.weight_count - LANES:
+        capacities = load(arcs.weights, place, LANES)
+    else:
+        capacities = load_where(arcs.weights, place, _exists(arcs, pixel, arc))
+    swept = _by_column(arcs.swept, pixel + arcs.slots[arc], arcs.odd_edges)
+    return clamp(convert(swept, np.float64), capacities), capacities
 
 
 @inline
@@ -314,14 +326,14 @@ def _activate_conflicts(forest: Forest, row: int, columns: int) -> None:
             other = load(forest.side, pixel + step, LANES) > 0
             if bits(own ^ other):
                 flows, capacities = _exact_flows(arcs, row, column, arc)
-                found = bits(conflicts(own, other, flows, capacities))
+                found = bits(conflicts(own, other, flows, capacities) & _exists(arcs, pixel, arc))
                 while found:
                     activate(forest, pixel + lowest_bit(found))
                     activate(forest, pixel + lowest_bit(found) + step)
                     found &= found - 1
 
 
-@phase
+@inline
 def _settle(grid: Grid, work: Work) -> None:
     """Start the search from the swept flow."""
     forest = _forest(grid, work)
