@@ -2,13 +2,15 @@
 
 import math
 import numbers
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from perturbmax._core._clock import now, working_time
 from perturbmax._core._errors import InvalidInputError, TimeLimitError, TooLargeError
 from perturbmax._core._threads import checkpoint
+
+T = TypeVar("T")
 
 DEFAULT_MEMORY_LIMIT = 4e9
 
@@ -18,6 +20,7 @@ _GRACE_SHARE = 0.1
 _LEAST_GRACE = 0.2
 _PIECE_BYTES = 2**22
 _PIECES_IN_THE_ROOM = 8
+_ITEMS_BETWEEN_CHECKS = 256
 
 
 @dataclass(frozen=True)
@@ -140,6 +143,13 @@ class Limits:
     def leaving(self, seconds: float) -> Self:
         """Everything that much earlier, for what must be done afterwards."""
         return replace(self, deadline=self.deadline - seconds, cutoff=self.cutoff - seconds)
+
+    def each(self, items: Iterable[T], work: str) -> Iterator[T]:
+        """The items of a Python loop with a short body, with a look at the time every few hundred."""
+        for count, item in enumerate(items, 1):
+            if count % _ITEMS_BETWEEN_CHECKS == 0:
+                self.check_time(work)
+            yield item
 
     def slices(self, count: int, step: int, work: str) -> Iterator[slice]:
         """`range(count)` in runs of `step`, with a look at the time between them."""

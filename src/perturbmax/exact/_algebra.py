@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from perturbmax._core import Floats
 
 Values: TypeAlias = NDArray[Any]  # doubles, or the records of `PreciseSum`
+Shapes: TypeAlias = tuple[tuple[int, ...], ...]
 
 SAFE_LOG_RANGE = 690.0  # the exponential of anything within this is a normal double
 LARGEST_PLAIN_SCORE = 1e4  # beside larger ones, a log of a count starts to be lost in rounding
@@ -83,14 +84,12 @@ def _split(first: Table, second: Table, reduced: Collection[int]) -> tuple[list[
     return shared, summed, only_first, only_second
 
 
-def _merge_axes(table: Table, *parts: list[int]) -> tuple[Values, list[tuple[int, ...]]]:
-    """The values with one axis for each part, and the shape that each of those axes replaced."""
-    values = table.values.transpose([table.scope.index(variable) for part in parts for variable in part])
-    shapes, start = [], 0
-    for part in parts:
-        shapes.append(values.shape[start : start + len(part)])
-        start += len(part)
-    return values.reshape([math.prod(shape) for shape in shapes]), shapes
+def _merge_axes(table: Table, outer: list[int], middle: list[int], inner: list[int]) -> tuple[Values, Shapes]:
+    """The values with one axis for each list of variables, and the shape that each of those axes replaced."""
+    values = table.values.transpose(tuple(map(table.scope.index, outer + middle + inner)))
+    shape, start, stop = values.shape, len(outer), len(outer) + len(middle)
+    shapes = shape[:start], shape[start:stop], shape[stop:]
+    return values.reshape(math.prod(shapes[0]), math.prod(shapes[1]), -1), shapes
 
 
 class ScaledSum(Algebra):
@@ -117,18 +116,18 @@ class ScaledSum(Algebra):
                 raise OutOfRangeError
 
     def contract(self, first: Table, second: Table, reduced: Collection[int]) -> Table:
+        shift, low, high = first.shift + second.shift, first.low + second.low, first.high + second.high
+        if not reduced and len(second.scope) == 1 and second.scope[0] in first.scope:
+            # Each variable's own scores join like this, with no need to rearrange anything.
+            later_axes = first.scope[::-1].index(second.scope[0])
+            return Table(first.scope, first.values * second.values.reshape(-1, *[1] * later_axes), shift, low, high)
         shared, summed, rows, columns = _split(first, second, reduced)
         left, (shared_shape, row_shape, _) = _merge_axes(first, shared, rows, summed)
         right, (_, _, column_shape) = _merge_axes(second, shared, summed, columns)
         terms = left.shape[2]
         values = left * right if terms == 1 else left @ right
-        return Table(
-            (*shared, *rows, *columns),
-            values.reshape(shared_shape + row_shape + column_shape),
-            first.shift + second.shift,
-            first.low + second.low,
-            first.high + second.high + math.log(terms),
-        )
+        shape = shared_shape + row_shape + column_shape
+        return Table((*shared, *rows, *columns), values.reshape(shape), shift, low, high + math.log(terms))
 
     def merge(self, first: Values, second: Values) -> Values:
         return first + second
@@ -178,27 +177,32 @@ class LogMax(Algebra):
         return Table(scope, values.reshape([size for part in parts for size in shapes[part]]))
 
     def merge(self, first: Values, second: Values) -> Values:
-        both = np.stack([first, second]).reshape(2, -1)
-        return self._reduce_block(both, np.zeros((1, 1), both.dtype)).reshape(first.shape)
+        both = np.stack([first, second]).reshape(2, 1, 1, -1)
+        return self._reduce(both, np.zeros((2, 1, 1, 1), both.dtype)).reshape(first.shape)
 
     def _reduce(self, left: Values, right: Values) -> Values:
         """Reduce the first axis of the product, in blocks that stay in the cache."""
         terms, *shape = map(max, left.shape, right.shape)
-        if terms * math.prod(shape) <= _TERMS_AT_ONCE:
-            return self._reduce_block(left, right)
         result = np.empty(shape, left.dtype)
+        if terms * result.size <= _TERMS_AT_ONCE:
+            self._reduce_block(left, right, result)
+            return result
         left, right = np.broadcast_arrays(left, right)
         room = max(1, _TERMS_AT_ONCE // terms)
         steps = [max(1, room // math.prod(shape[axis + 1 :])) for axis in range(3)]
         blocks_along = [math.ceil(size / step) for size, step in zip(shape, steps, strict=True)]
         for corner in np.ndindex(*blocks_along):
             block = [slice(at * step, (at + 1) * step) for at, step in zip(corner, steps, strict=True)]
-            result[*block] = self._reduce_block(left[:, *block], right[:, *block])
+            self._reduce_block(left[:, *block], right[:, *block], result[*block])
         return result
 
-    def _reduce_block(self, left: Values, right: Values) -> Values:
-        terms = np.add(left, right, order="C")
-        return terms[0] if len(terms) == 1 else terms.max(axis=0)
+    def _reduce_block(self, left: Values, right: Values, out: Values) -> None:
+        if len(left) > 2:
+            np.add(left, right, order="C").max(axis=0, out=out)
+            return
+        np.add(left[0], right[0], out=out)
+        if len(left) == 2:  # the commonest case, which this does in fewer passes
+            np.maximum(out, np.add(left[1], right[1], order="C"), out=out)
 
 
 def _finite_top(terms: Floats, axis: int | None = 0) -> Floats:
@@ -212,14 +216,15 @@ class LogSum(LogMax):
 
     most_terms = 2**23
 
-    def _reduce_block(self, left: Values, right: Values) -> Values:
+    def _reduce_block(self, left: Values, right: Values, out: Values) -> None:
+        if len(left) == 1:
+            np.add(left[0], right[0], out=out)
+            return
         terms = np.add(left, right, order="C")
-        if len(terms) == 1:
-            return terms[0]
         top = _finite_top(terms)
         terms -= top
         with np.errstate(divide="ignore"):
-            return np.log(np.exp(terms, out=terms).sum(axis=0)) + top[0]
+            out[...] = np.log(np.exp(terms, out=terms).sum(axis=0)) + top[0]
 
 
 class PreciseSum(LogMax):
@@ -241,19 +246,17 @@ class PreciseSum(LogMax):
         np.copyto(values["fine"], scores, where=~is_huge)
         return super().lift(scopes, values)
 
-    def _reduce_block(self, left: Values, right: Values) -> Values:
+    def _reduce_block(self, left: Values, right: Values, out: Values) -> None:
         coarse, fine, entropies = (left[part] + right[part] for part in ("coarse", "fine", "entropy"))
-        result = np.empty(coarse.shape[1:], self.RECORD)
-        result["coarse"] = coarse.max(axis=0)
+        out["coarse"] = coarse.max(axis=0)
         logs = (coarse - _finite_top(coarse)) + fine
         top = _finite_top(logs)
         logs -= top
         weights = np.exp(logs)
         total = np.maximum(weights.sum(axis=0), 1.0)  # it is less only where every term is forbidden
         surprise = np.where(weights > 0, entropies - logs, 0.0)
-        result["fine"] = top[0] + np.log(total)
-        result["entropy"] = np.log(total) + (weights * surprise).sum(axis=0) / total
-        return result
+        out["fine"] = top[0] + np.log(total)
+        out["entropy"] = np.log(total) + (weights * surprise).sum(axis=0) / total
 
     def logs(self, table: Table, values: Values) -> Floats:
         return values["coarse"] + values["fine"]

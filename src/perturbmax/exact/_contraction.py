@@ -43,10 +43,10 @@ def contract(algebra: Algebra, first: Table, second: Table, reduced: Collection[
 
 
 def _outer_variables(first: Table, sizes: dict[int, int], reduced: Collection[int], most_terms: int) -> list[int]:
-    """The leading variables to loop over, so that each piece is small."""
+    """The variables to loop over, so that each piece is small. Reduced ones come last: their pieces need merging."""
     inner = dict(sizes)
     outer = []
-    for variable in sizes:
+    for variable in sorted(sizes, key=reduced.__contains__):
         input_entries = math.prod(inner.get(other, 1) for other in first.scope)
         result_entries = math.prod(size for other, size in inner.items() if other not in reduced)
         if max(input_entries, result_entries) <= _MOST_ENTRIES and math.prod(inner.values()) <= most_terms:

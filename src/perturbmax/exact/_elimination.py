@@ -35,6 +35,7 @@ _TABLE_BYTES = 280
 _MESSAGE_BYTES = 380
 _KEPT_SHARE = 0.25  # of the room, for the messages that a backward pass keeps instead of recomputing
 _BLOCK_ENTRIES = 2**18  # the temporary arrays of the arithmetics on logs
+_BUFFER_ENTRIES = 2**14  # NumPy's own, while it broadcasts
 _BELIEF_COPIES = 4
 
 
@@ -93,9 +94,9 @@ class Elimination:
         """The peak of one run, beyond `memory` and the answer."""
         plan = self._plan
         objects = plan.leaves * _TABLE_BYTES
-        entries = leaf_entries(self.model)
+        entries = leaf_entries(self.model) + min(_BUFFER_ENTRIES, self.order.largest)
         if task is not Task.DECODE:
-            entries += plan.peak_entries()
+            entries += plan.peak_entries
         if task is not Task.SUM:
             entries += self._backward_entries
             objects += max(map(len, self._segments)) * _MESSAGE_BYTES

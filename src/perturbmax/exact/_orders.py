@@ -14,7 +14,6 @@ _SEARCH_SHARE = 0.5  # of the work that a better order might save
 _BEYOND_USE = 4  # no search will bring an order this far past the ceiling back into use
 _SURE_ATTEMPTS = 3  # a sweep, and min-fill plain and weighted
 _SCORE_JITTER = 0.35
-_STEPS_BETWEEN_CHECKS = 256
 BYTES_PER_NEIGHBOUR = 80  # of a set's member
 
 
@@ -52,10 +51,6 @@ class _Graph(NamedTuple):
 
     def entries(self, variables: set[int]) -> int:
         return math.prod(map(self.cardinalities.__getitem__, variables))
-
-    def check_time(self, step: int) -> None:
-        if step % _STEPS_BETWEEN_CHECKS == _STEPS_BETWEEN_CHECKS - 1:
-            self.limits.check_time(_WORK)
 
 
 def find_order(cardinalities: Sequence[int], scopes: Iterable[list[int]], goal: Goal, limits: Limits) -> Order | None:
@@ -96,14 +91,12 @@ def _is_worth_trying(attempt: int, spent: float, best: Order | None, goal: Goal)
 
 def _interaction_graph(cardinalities: Sequence[int], scopes: Iterable[list[int]], limits: Limits) -> _Graph:
     neighbours: dict[int, set[int]] = {variable: set() for variable, states in enumerate(cardinalities) if states > 1}
-    graph = _Graph(cardinalities, neighbours, limits)
-    for step, scope in enumerate(scopes):
-        graph.check_time(step)
+    for scope in limits.each(scopes, _WORK):
         for variable in scope:
             neighbours[variable].update(scope)
     for variable, others in neighbours.items():
         others.discard(variable)
-    return graph
+    return _Graph(cardinalities, neighbours, limits)
 
 
 def _evaluate(graph: _Graph, variables: list[int], ceiling: int) -> Order | None:
@@ -112,8 +105,7 @@ def _evaluate(graph: _Graph, variables: list[int], ceiling: int) -> Order | None
     inherited: dict[int, set[int]] = {}
     work = width = 0
     largest = 1
-    for step, variable in enumerate(variables):
-        graph.check_time(step)
+    for step, variable in enumerate(graph.limits.each(variables, _WORK)):
         scope = inherited.pop(variable, set())
         scope.update(other for other in graph.neighbours[variable] if position[other] > step)
         scope.discard(variable)
@@ -131,8 +123,7 @@ def _evaluate(graph: _Graph, variables: list[int], ceiling: int) -> Order | None
 def _sweep(graph: _Graph) -> list[int]:
     """Breadth-first from a far corner of each component, reversed: leaves first on a tree, diagonals on a grid."""
     swept: dict[int, None] = {}
-    for step, variable in enumerate(graph.neighbours):
-        graph.check_time(step)
+    for variable in graph.limits.each(graph.neighbours, _WORK):
         if variable not in swept:
             corner = _breadth_first(graph, variable)[-1]
             swept.update(dict.fromkeys(reversed(_breadth_first(graph, corner))))
@@ -141,8 +132,7 @@ def _sweep(graph: _Graph) -> list[int]:
 
 def _breadth_first(graph: _Graph, start: int) -> list[int]:
     visited, seen = [start], {start}
-    for step, variable in enumerate(visited):
-        graph.check_time(step)
+    for variable in graph.limits.each(visited, _WORK):
         fresh = graph.neighbours[variable] - seen
         seen |= fresh
         visited.extend(sorted(fresh))
@@ -168,11 +158,10 @@ class _MinFill:
 
     def order(self) -> list[int] | None:
         """None if it gets stuck below the ceiling, or its added edges outgrow the memory."""
-        for step, variable in enumerate(self._neighbours):
-            self._graph.check_time(step)
+        limits = self._graph.limits
+        for variable in limits.each(self._neighbours, _WORK):
             self._rescore(variable)
         order = []
-        limits = self._graph.limits
         while self._heap:
             candidate = heapq.heappop(self._heap)
             variable = candidate[-1]

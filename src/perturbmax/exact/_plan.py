@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ class Plan:
     def leaves(self) -> int:
         return len(self.entries) - len(self.steps)
 
+    @cached_property
     def peak_entries(self) -> int:
         """A step holds every unused message, its result, and at worst a rearranged copy of its inputs."""
         entries, leaves = self.entries, self.leaves
@@ -82,12 +84,10 @@ def make_plan(model: ReducedModel, order: Sequence[int], limits: Limits) -> Plan
     position = {variable: step for step, variable in enumerate(order)}.__getitem__
     buckets: dict[int, list[int]] = {variable: [] for variable in order}
     unary_scopes = ([variable] for variable in np.flatnonzero(model.cardinalities > 1).tolist())
-    for scope in itertools.chain(unary_scopes, model.scopes()):
-        limits.check_time(WORK)
+    for scope in limits.each(itertools.chain(unary_scopes, model.scopes()), WORK):
         buckets[min(scope, key=position)].append(builder.add_table(scope))
     isolated = []
-    for variable in order:
-        limits.check_time(WORK)
+    for variable in limits.each(order, WORK):
         tables = buckets.pop(variable)
         if len(tables) == 1:
             isolated.append(variable)
@@ -110,9 +110,10 @@ class _Builder:
 
     def add_table(self, scope: list[int]) -> int:
         """Returns its number."""
-        self.scopes[len(self.entries)] = scope
+        number = len(self.entries)
+        self.scopes[number] = scope
         self.entries.append(self._size(scope))
-        return len(self.entries) - 1
+        return number
 
     def eliminate(self, variable: int, tables: list[int]) -> int:
         """Gather the tables into two products, as small as possible, so their joint table is never formed."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perturbmax._core import Cost, Floats, Limits, Price, Rank
+from perturbmax._core import Cost, Floats, Limits, Price, Rank, aligned_zeros
 from perturbmax.exact._contraction import WORK
 from perturbmax.model import Model, potts_plane
 
@@ -75,7 +75,8 @@ def strip_log_partition(strip: Strip, limits: Limits) -> float:
     _, columns, states = strip.unary.shape
     log_z = strip.constant + float(strip.unary.max(axis=2).sum())
     total = 1.0
-    vector, spare = np.ones(states**columns), np.empty(states**columns)
+    vector, spare = (aligned_zeros(states**columns, np.float64) for _ in range(2))
+    vector += 1.0
     for row in _rows(strip, limits):
         for matrix in row.transfers:
             limits.check_time(WORK)
@@ -111,15 +112,16 @@ def _rows(strip: Strip, limits: Limits) -> Iterator[_Row]:
 def _chain_weights(unary: Floats, weights: Floats) -> Floats:
     """For each row, the weight of every labelling of some adjacent columns."""
     rows, columns, states = unary.shape
-    scores = unary[:, -1]
+    scores, agree = unary[:, -1], np.eye(states)
     for column in reversed(range(columns - 1)):
-        pair = unary[:, column, :, None] + weights[:, column, None, None] * np.eye(states)
+        pair = unary[:, column, :, None] + weights[:, column, None, None] * agree
         scores = pair[..., None] + scores.reshape(rows, 1, states, -1)
     return np.exp(scores.reshape(rows, -1))
 
 
 def _transfer_matrices(weights: Floats, states: int) -> Floats:
     """For each pair of adjacent rows, the weight between any two labellings of a few columns."""
-    labels = np.indices([states] * weights.shape[1]).reshape(weights.shape[1], -1)
+    pairs, columns = weights.shape
+    labels = np.arange(states**columns) // states ** np.arange(columns - 1, -1, -1)[:, None] % states
     agree = labels[:, :, None] == labels[:, None, :]
-    return np.exp(np.tensordot(weights, agree, axes=1))
+    return np.exp(weights @ agree.reshape(columns, -1)).reshape(pairs, *agree.shape[1:])
