@@ -12,7 +12,7 @@ from perturbmax.solvers import SOLVER_NAMES
 
 @pytest.fixture(autouse=True)
 def _processor_clock(monkeypatch):
-    """Limits run on the work that this process has done, so a busy machine changes no outcome."""
+    """Limits run on the work that this process has done, so waiting for a core changes no outcome."""
     monkeypatch.setattr("perturbmax._core._clock._read", time.process_time)
     monkeypatch.setenv("PERTURBMAX_QUIET", "1")
 

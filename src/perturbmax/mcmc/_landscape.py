@@ -180,7 +180,7 @@ def _lay_out(model: ReducedModel, limits: Limits) -> _Couplings:
     links = Links(starts_of(np.bincount(ends.ravel(), minlength=count)), ends[:, ::-1].ravel()[by_variable])
     by_link = joined(couplings, float)[by_variable // 2]
 
-    graph, tables = factor_graph(model.cardinalities, general)
+    graph, tables = factor_graph(model.cardinalities, general, limits)
     forbidden = (tables == -np.inf).astype(float) if tables.min(initial=0.0) == -np.inf else None
     softened, start = [], 0
     for group in general:

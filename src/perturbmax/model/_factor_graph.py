@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perturbmax._core import Floats, Integers, joined, starts_of
+from perturbmax._core import Floats, Integers, Limits, joined, starts_of
 from perturbmax.model._factors import Census, FactorGroup
+
+_WORK = "laying out the factors"
 
 
 class FactorGraph(NamedTuple):
@@ -28,7 +30,7 @@ def factor_graph_bytes(variables: int, size: Census) -> int:
     return 24 * variables + 40 * size.factors + 40 * size.slots + 8 * size.stored_entries
 
 
-def factor_graph(cardinalities: Integers, groups: Sequence[FactorGroup]) -> tuple[FactorGraph, Floats]:
+def factor_graph(cardinalities: Integers, groups: Sequence[FactorGroup], limits: Limits) -> tuple[FactorGraph, Floats]:
     """The graph, and all of its stored tables end to end."""
     group_starts = starts_of(np.array([group.tables.size for group in groups], np.int64))
     table_starts = (
@@ -37,6 +39,9 @@ def factor_graph(cardinalities: Integers, groups: Sequence[FactorGroup]) -> tupl
     )
     arities = joined(np.full(group.size, group.arity) for group in groups)
     variable_of = joined(group.scopes for group in groups)
+    limits.check_time(_WORK)
+    slots = np.argsort(variable_of, kind="stable")
+    limits.check_time(_WORK)
     graph = FactorGraph(
         cardinalities=cardinalities.astype(np.int64),
         first_slot=starts_of(arities),
@@ -45,9 +50,10 @@ def factor_graph(cardinalities: Integers, groups: Sequence[FactorGroup]) -> tupl
         variable_of=variable_of,
         factor_of=np.repeat(np.arange(len(arities)), arities),
         stride_of=joined(np.tile(_strides(group.shape), group.size) for group in groups),
-        slots=np.argsort(variable_of, kind="stable"),
+        slots=slots,
         first_of_variable=starts_of(np.bincount(variable_of, minlength=len(cardinalities))),
     )
+    limits.check_time(_WORK)
     return graph, joined((group.tables for group in groups), float)
 
 

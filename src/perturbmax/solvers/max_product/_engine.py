@@ -1,7 +1,6 @@
 """Rounds of messages, inwards and outwards, with a decoding after each."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -53,20 +52,20 @@ class MaxProduct(Search):
     def _has_no_cycle(self) -> bool:
         self.limits.check_memory(self._memory, self.name)
         self.limits.check_expected_time(2 * self.model.census.slots * Price.REDUCED_VALUE, self.name)
-        graph = self._layout.graph
+        layout = self._layout(self.limits)
+        graph = layout.graph
         coupled = np.count_nonzero(np.diff(graph.first_of_variable))
-        return bool(len(graph.slots) == len(graph.table_of) + coupled - self._layout.components)
+        return bool(len(graph.slots) == len(graph.table_of) + coupled - layout.components)
 
-    @cached_property
-    def _layout(self) -> _Layout:
-        return self.model.derived(_Layout, lambda: _lay_out(self.model))
+    def _layout(self, limits: Limits) -> _Layout:
+        return self.model.derived(_Layout, lambda: _lay_out(self.model, limits))
 
     def cost(self) -> Cost:
         cost = self.search_cost(self._memory, self._pass_seconds, Rank.EXACT if self._is_forest else Rank.LAST_RESORT)
         return cost._replace(seconds=cost.seconds + Price.MAX_PRODUCT_START)
 
     def search(self, model: ReducedModel, limits: Limits) -> Found:
-        graph, tables, outwards, inwards, _ = self._layout
+        graph, tables, outwards, inwards, _ = self._layout(limits)
         states = model.unary.shape[1]
         widest = max((group.arity for group in model.groups), default=0)
         messages = Messages(
@@ -80,9 +79,13 @@ class MaxProduct(Search):
         best, best_score, waited = own_best, -np.inf, 0
 
         def visit(work: Callable[..., None], pieces: list[Integers], argument: object) -> bool:
-            """Returns whether it got through them all. Once there is an answer, the deadline stops it."""
-            for number, factors in enumerate(pieces):
-                if number and (limits.is_expired() if best_score > -np.inf else limits.is_overdue()):
+            """Returns whether it got through them all. Once there is an answer, the deadline stops it.
+
+            A model of one piece is always finished, since that costs next to nothing.
+            """
+            for factors in pieces:
+                is_late = limits.is_expired() if best_score > -np.inf else limits.is_overdue()
+                if is_late and len(pieces) > 1:
                     return False
                 work(graph, tables, messages, factors, argument)
             return True
@@ -103,8 +106,8 @@ class MaxProduct(Search):
         return Found(best if best_score > -np.inf else decoded)
 
 
-def _lay_out(model: ReducedModel) -> _Layout:
-    graph, tables = factor_graph(model.cardinalities, model.groups)
+def _lay_out(model: ReducedModel, limits: Limits) -> _Layout:
+    graph, tables = factor_graph(model.cardinalities, model.groups, limits)
     order = np.zeros(len(graph.table_of), np.int64)
     components = _kernel.order_factors(graph, np.zeros(len(order) + len(model.cardinalities), bool), order)
     entries = joined(np.full(group.size, group.entries) for group in model.groups)
