@@ -20,7 +20,7 @@ figures: $(READY)
 	"$(BIN)/snakemake" figures --config "scale=$(scale)"
 
 test: $(READY)
-	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 test-slurm: $(READY)
 	tests/slurm/with-slurm "$(BIN)/pytest" tests/slurm/on_slurm.py
