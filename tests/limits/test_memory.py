@@ -79,6 +79,12 @@ def test_building_and_conditioning_keep_a_table_shared():
     assert peak_bytes(lambda: pm.Model([300] * 501, factors).condition({3: 1})) < 4 * table.nbytes
 
 
+def test_choosing_the_grid_cut_studies_no_rival_that_copies_the_grid():
+    model = pm.spin_glass((600, 600), rng=0)
+    pm.PerturbMax(pm.spin_glass((30, 30), rng=0))
+    assert peak_bytes(lambda: pm.PerturbMax(model)) < model.unary.nbytes
+
+
 def test_a_beam_and_its_candidates_keep_to_the_limit():
     model = chain(4, 100)
     pm.sample(model, 2, "top-k")

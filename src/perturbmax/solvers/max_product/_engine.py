@@ -37,7 +37,7 @@ class MaxProduct(Search):
 
     @classmethod
     def floor(cls, model: Model, job: Job) -> Cost:
-        return Cost(cls.rank, Price.MAX_PRODUCT_START)
+        return Cost(cls.rank, Price.MAX_PRODUCT_START + job.solves * _seconds_without_factors(model))
 
     def __init__(self, model: Model, job: Job) -> None:
         super().__init__(model, job)
@@ -47,7 +47,7 @@ class MaxProduct(Search):
         self._is_forest = size.slots < size.factors + count and self._has_no_cycle()
         affordable = self.limits.patience / (3 * self._pass_seconds)
         self._rounds = 1 if self._is_forest else max(1, int(min(_MOST_ROUNDS, affordable)))
-        self.seconds_per_solve = Price.MAX_PRODUCT + size.entries * Price.MAX_PRODUCT_ENTRY * self._rounds
+        self.seconds_per_solve = _seconds_without_factors(model) + size.entries * Price.MAX_PRODUCT_ENTRY * self._rounds
 
     def _has_no_cycle(self) -> bool:
         self.limits.check_memory(self._memory, self.name)
@@ -104,6 +104,11 @@ class MaxProduct(Search):
                 break
             visit(_kernel.propagate, outwards, damping)
         return Found(best if best_score > -np.inf else decoded)
+
+
+def _seconds_without_factors(model: Model) -> float:
+    """What one solve costs even if the reduction leaves no factor."""
+    return Price.MAX_PRODUCT + model.num_variables * model.max_cardinality * Price.MAX_PRODUCT_ENTRY
 
 
 def _lay_out(model: ReducedModel, limits: Limits) -> _Layout:
