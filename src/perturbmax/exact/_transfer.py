@@ -71,10 +71,9 @@ class _Row(NamedTuple):
 
 
 def strip_log_partition(strip: Strip, limits: Limits) -> float:
-    """The vector holds the weight of each labelling of the current row, scaled by the last row's total."""
+    """The vector holds the weight of each labelling of the current row, over the scales taken out so far."""
     _, columns, states = strip.unary.shape
     log_z = strip.constant + float(strip.unary.max(axis=2).sum())
-    total = 1.0
     vector, spare = (aligned_zeros(states**columns, np.float64) for _ in range(2))
     vector += 1.0
     for row in _rows(strip, limits):
@@ -83,12 +82,12 @@ def strip_log_partition(strip: Strip, limits: Limits) -> float:
             # Summing out the leading columns and appending their successors turns the axes once a row.
             product = np.matmul(vector.reshape(len(matrix), -1).T, matrix, out=spare.reshape(-1, len(matrix)))
             vector, spare = product, vector
+        scale = vector.item(0)  # any entry will do, since `as_strip` has bounded their range
+        log_z += math.log(scale)
         vector = vector.reshape(len(row.left), states, -1)
-        vector *= row.left / total
+        vector *= row.left / scale
         vector *= row.right
-        total = float(vector.sum())
-        log_z += math.log(total)
-    return log_z
+    return log_z + math.log(vector.sum())
 
 
 def _rows(strip: Strip, limits: Limits) -> Iterator[_Row]:
