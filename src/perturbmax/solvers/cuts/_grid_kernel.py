@@ -316,17 +316,20 @@ def _settle_row(forest: Forest, row: int, columns: int) -> None:
 
 
 @inline
-def _activate_conflicts(forest: Forest, row: int, columns: int) -> None:
+def _activate_conflicts(forest: Forest, row: int, rows: int, columns: int) -> None:
     arcs = forest.layout
     for column in range(0, columns, LANES):
         pixel = arcs.first + row * arcs.pitch + column
         own = load(forest.side, pixel, LANES) > 0
+        is_border = column == 0 or column + LANES >= columns or row == rows - 1
         for arc in range(0, arcs.arcs, 2):
             step = arcs.steps[arc]
             other = load(forest.side, pixel + step, LANES) > 0
             if bits(own ^ other):
                 flows, capacities = _exact_flows(arcs, row, column, arc)
-                found = bits(conflicts(own, other, flows, capacities) & _exists(arcs, pixel, arc))
+                found = bits(conflicts(own, other, flows, capacities))
+                if is_border:
+                    found &= bits(_exists(arcs, pixel, arc))
                 while found:
                     activate(forest, pixel + lowest_bit(found))
                     activate(forest, pixel + lowest_bit(found) + step)
@@ -348,7 +351,7 @@ def _settle(grid: Grid, work: Work) -> None:
         if row < rows:
             _settle_row(forest, row, columns)
         if row:
-            _activate_conflicts(forest, row - 1, columns)
+            _activate_conflicts(forest, row - 1, rows, columns)
 
 
 @inline
