@@ -89,7 +89,7 @@ def _measure(model: Model, threshold: float, limits: Limits) -> _Gap:
     for stack in model._score_stacks():
         if stack.lowest() < -threshold:
             for values, _ in stack.pieces(limits):
-                mildest = min(mildest, -float(np.where(values < -threshold, values, -np.inf).max()))
+                mildest = min(mildest, -float(values[values < -threshold].max(initial=-np.inf)))
     if mildest == math.inf:  # only -inf was below, as in most models that get here
         return _Gap(threshold, mildest, ordinary)
     for stack in model._score_stacks():

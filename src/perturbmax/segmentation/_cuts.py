@@ -6,7 +6,6 @@ from typing import TypeAlias
 import numpy as np
 
 from perturbmax._core import Bools, Bytes, Singles
-from perturbmax.inference import maximize
 from perturbmax.model import EDGE_ENDS, GridModel
 from perturbmax.perturb import PerturbMax
 from perturbmax.segmentation._images import Reals
@@ -57,8 +56,10 @@ def constrained(lead: Reals, foreground: Bools, background: Bools) -> Singles:
 
 
 def best_mask(model: GridModel) -> Bools:
-    """The MAP labels."""
-    return maximize(model, "grid-cut", memory_limit=_NO_MEMORY_LIMIT).labels.astype(bool)
+    """The MAP labels. `maximize` would also score them, which takes as long as the cut."""
+    solver = prepare_solver(model, "grid-cut", solves=1, memory_limit=_NO_MEMORY_LIMIT)
+    no_offsets = np.zeros((1, *solver.offsets_shape))
+    return solver.solve(no_offsets).labels.reshape(model.shape).astype(bool)
 
 
 def sampler_for(model: GridModel) -> PerturbMax:
