@@ -153,3 +153,16 @@ def test_a_huge_constant_neither_is_a_penalty_nor_hides_one(constant):
     expected, found = (pm.maximize(model, "lp") for model in (hard, soft))
     np.testing.assert_array_equal(found.labels, expected.labels)
     assert (found.optimal, found.upper_bound) == (False, expected.upper_bound)
+
+
+def test_a_sampler_takes_the_one_penalty_that_a_frustrated_cycle_forces():
+    """No single factor shows that forbidding them all leaves nothing."""
+    triangle = pm.pairwise_model(np.zeros((3, 2)), [(0, 1), (1, 2), (0, 2)], -1e9 * np.eye(2))
+    assert (triangle.score(pm.PerturbMax(triangle).sample(100, rng=0)) == -1e9).all()
+
+
+def test_a_penalty_is_worth_taking_where_many_uses_of_one_table_outweigh_it():
+    unary = np.zeros((300, 2))
+    unary[0, 1] = -1e6
+    model = pm.pairwise_model(unary, [(v, v + 1) for v in range(299)], [[0, -np.inf], [-np.inf, 5000]])
+    assert pm.maximize(model).score == 299 * 5000 - 1e6

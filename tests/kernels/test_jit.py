@@ -42,7 +42,7 @@ def test_a_damaged_cache_does_not_stop_the_program(tmp_path):
 COUNT = """
 import numpy as np
 from perturbmax._core import count_labels
-counts = np.zeros((2, 256))
+counts = np.zeros((2, 250))  # with 256, a label read as negative would wrap round to itself
 count_labels(np.array([[0, {label}]], "{dtype}"), counts)
 print(counts[1].argmax())
 """

@@ -11,6 +11,7 @@ from support import chain, grid_edges
 from table_of_methods import CALLS
 
 import perturbmax as pm
+from perturbmax._core import Limits
 from perturbmax._core._clock import LOADING
 from perturbmax.solvers import SOLVER_NAMES, prepare_solver
 
@@ -114,6 +115,32 @@ def test_a_cut_that_is_stopped_midway_does_not_claim_a_proof(monkeypatch, solver
     stopped = prepared.solve(offsets)
     assert not stopped.optimal.any()
     assert model.score(stopped.labels.reshape(model.shape)) < best < stopped.upper_bounds[0]
+
+
+def test_max_product_that_is_stopped_on_a_tree_does_not_claim_a_proof(monkeypatch):
+    model = chain(300, 100)
+    prepared, offsets = prepare_solver(model, "max-product"), np.zeros((1, 300, 100))
+    assert prepared.solve(offsets).optimal.all()
+    monkeypatch.setattr("perturbmax._core.Limits.is_overdue", lambda limits: True)
+    assert not prepared.solve(offsets).optimal.any()
+
+
+def test_rows_that_there_is_no_time_for_are_not_called_optimal(monkeypatch):
+    model = pm.spin_glass((3, 3), rng=0)
+    prepared, offsets = prepare_solver(model, "max-product"), RNG.gumbel(size=(50, 9, 2))
+    prepared.solve(offsets[:1])
+    for check in ("is_expired", "is_overdue"):
+        monkeypatch.setattr(f"perturbmax._core.Limits.{check}", lambda limits: True)
+    answer = prepared.solve(offsets, time_limit=1)
+    assert answer.labels.shape == (50, 9)
+    assert not answer.optimal[1:].any()
+
+
+def test_a_python_loop_stops_within_a_thousand_items_of_the_cutoff():
+    items = iter(range(10**4))
+    with pytest.raises(pm.TimeLimitError, match="counting"):
+        list(Limits(deadline=-1, cutoff=-1).each(items, "counting"))
+    assert next(items) < 1000
 
 
 def test_samples_that_do_not_all_fit_the_time_are_an_error():

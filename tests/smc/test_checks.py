@@ -58,5 +58,5 @@ def test_the_children_of_one_ancestor_count_as_copies():
     equal = np.where(np.eye(2), 0, -np.inf)
     frozen = pm.pairwise_model(np.zeros((400, 2)), np.arange(400).reshape(-1, 2), equal)
     with pytest.warns(pm.AccuracyWarning) as caught:
-        pm.sample(frozen, 500, pm.SMC(particles=512, steps=3), rng=0)
+        pm.sample(frozen, 100, pm.SMC(particles=2048, steps=3), rng=0)  # so few that hardly any is drawn twice
     assert any("copies" in str(warning.message) for warning in caught)
