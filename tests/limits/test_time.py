@@ -117,6 +117,24 @@ def test_a_cut_that_is_stopped_midway_does_not_claim_a_proof(monkeypatch, solver
     assert model.score(stopped.labels.reshape(model.shape)) < best < stopped.upper_bounds[0]
 
 
+@pytest.mark.parametrize("solver", ["lp", "branch-and-cut"])
+@pytest.mark.parametrize("stage", ["mcmc.Landscape.__init__", "solvers.linear._branch_and_cut.set_objective"])
+def test_an_answer_is_kept_when_a_later_stage_runs_out_of_time(monkeypatch, solver, stage):
+    def too_late(*arguments):
+        raise pm.TimeLimitError("too late")
+
+    model = pm.spin_glass((6, 6), coupling=3, attractive=False, rng=0)
+    monkeypatch.setattr(f"perturbmax.{stage}", too_late)
+    found = pm.maximize(model, solver)
+    best = pm.maximize(model).score
+    could_branch = solver == "branch-and-cut" and "Landscape" in stage
+    assert found.optimal == could_branch
+    if could_branch:
+        assert found.score == pytest.approx(best)
+    else:
+        assert found.score <= best < found.upper_bound
+
+
 def test_max_product_that_is_stopped_on_a_tree_does_not_claim_a_proof(monkeypatch):
     model = chain(300, 100)
     prepared, offsets = prepare_solver(model, "max-product"), np.zeros((1, 300, 100))

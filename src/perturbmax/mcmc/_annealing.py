@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from perturbmax._core import LANES, Integers, Limits, Price
+from perturbmax._core import LANES, Integers, Limits, Price, TimeLimitError
 from perturbmax.mcmc._landscape import Landscape
 from perturbmax.mcmc._particles import Particles
 from perturbmax.model import ReducedModel
@@ -43,8 +43,11 @@ def anneal(model: ReducedModel, seconds: float, limits: Limits) -> Integers:
 
 
 def polish(model: ReducedModel, states: Integers, limits: Limits) -> Integers:
-    """Change one variable at a time while that mends a constraint or raises the score."""
-    particles = _restarts(model, limits)
+    """Change one variable at a time while that mends a constraint or raises the score, and there is time."""
+    try:
+        particles = _restarts(model, limits)
+    except TimeLimitError:
+        return states
     particles.blocks[0] = states[:, None]
     return _descend(particles, limits)
 

@@ -9,6 +9,7 @@ from perturbmax._core import Floats, Integers, Limits, joined, starts_of
 from perturbmax.model._factors import Census, FactorGroup
 
 _WORK = "laying out the factors"
+_FEW_FACTORS = 2**15  # these take a few milliseconds, which is no reason to give up
 
 
 class FactorGraph(NamedTuple):
@@ -32,6 +33,8 @@ def factor_graph_bytes(variables: int, size: Census) -> int:
 
 def factor_graph(cardinalities: Integers, groups: Sequence[FactorGroup], limits: Limits) -> tuple[FactorGraph, Floats]:
     """The graph, and all of its stored tables end to end."""
+    if sum(group.size for group in groups) <= _FEW_FACTORS:
+        limits = limits.untimed()
     group_starts = starts_of(np.array([group.tables.size for group in groups], np.int64))
     table_starts = (
         start + np.arange(group.size) * (0 if group.is_shared else group.entries)

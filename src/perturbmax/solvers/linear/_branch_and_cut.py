@@ -61,12 +61,17 @@ class BranchAndCut(LinearProgram):
             candidates.insert(0, states)
         has_room = limits.room >= max(self.nonzeros * _BRANCHING_BYTES_PER_NONZERO, _LEAST_BRANCHING_BYTES)
         annealing_limits = limits.share(_ANNEALING_SHARE) if has_room else limits
-        candidates.append(anneal(model, Budget.ANNEALING / self.job.solves, annealing_limits))
+        try:
+            candidates.append(anneal(model, Budget.ANNEALING / self.job.solves, annealing_limits))
+        except TimeLimitError:
+            if not candidates:
+                raise
         best = Found(max(candidates, key=model.score_of), bound)
         has_time = limits.seconds_left > self._relaxation_cost.least_seconds
-        if _is_proved(model, best.states, bound) or not (has_room and has_time):
-            return best
-        return self._branch(model, best, limits)
+        if has_room and has_time and not _is_proved(model, best.states, bound):
+            with suppress(TimeLimitError):
+                return self._branch(model, best, limits)
+        return best
 
     def _branch(self, model: ReducedModel, best: Found, limits: Limits) -> Found:
         polytope = self.polytope(limits)
