@@ -41,11 +41,11 @@ class OwnEngine(Engine):
         self.solver = solver
         self._model = model
         self._solves = job.solves
-        stated = {"name": type(solver).__name__, "thread_safe": False, "seconds_per_solve": Price.UNKNOWN_SOLVE}
-        stated |= {attribute: getattr(solver, attribute) for attribute in stated if hasattr(solver, attribute)}
-        self.name = str(stated["name"])
-        self.thread_safe = bool(stated["thread_safe"])
-        self.seconds_per_solve = float(as_floats(stated["seconds_per_solve"], "seconds_per_solve"))  # type: ignore[arg-type]
+        # The protocol's optional attributes are read here, once.
+        self.name = str(getattr(solver, "name", type(solver).__name__))
+        self.thread_safe = bool(getattr(solver, "thread_safe", False))
+        seconds = getattr(solver, "seconds_per_solve", Price.UNKNOWN_SOLVE)
+        self.seconds_per_solve = float(as_floats(seconds, "seconds_per_solve"))
 
     def cost(self) -> Cost:
         return Cost(self.rank, self._solves * self.seconds_per_solve)
