@@ -1,6 +1,7 @@
 """Settings to shards, shards to a table, and tables to figures, claims and checks."""
 
 import json
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,7 @@ class _Measured(NamedTuple):
 
     number: int  # the task's place in its experiment
     rows: list[Row]
+    seconds: float  # on the processor's clock
 
 
 def run_whole(settings: Settings, folder: Path) -> Path:
@@ -43,7 +45,7 @@ def merge_shards(settings: Settings, paths: Sequence[Path], table: Path) -> None
         shard = json.loads(read_text(path))
         if shard["settings"] != settings:
             raise InvalidInputError(f"{path}: was made under another config; delete it and run again")
-        measured += [_Measured(number, rows) for number, rows in shard["tasks"]]
+        measured += [_Measured(*task) for task in shard["tasks"]]
     _write(settings, measured, table)
 
 
@@ -79,7 +81,9 @@ def _measure(settings: Settings, shard: int, shards: int) -> list[_Measured]:
     measured = []
     with Progress(len(our_tasks), name, unit="task") as progress:
         for number, task in our_tasks:
-            measured.append(_Measured(number, task.rows(config, settings["seed"])))
+            start = time.process_time()
+            rows = task.rows(config, settings["seed"])
+            measured.append(_Measured(number, rows, time.process_time() - start))
             progress.advance()
     return measured
 
@@ -89,4 +93,5 @@ def _write(settings: Settings, measured: list[_Measured], table: Path) -> None:
     rows = []
     for task in sorted(measured, key=lambda task: task.number):
         rows += task.rows
-    write_table(table, rows, {"seed": settings["seed"], "config": settings})
+    seconds = round(sum(task.seconds for task in measured), 1)
+    write_table(table, rows, {"seed": settings["seed"], "config": settings, "processor_seconds": seconds})
