@@ -115,6 +115,36 @@ def test_the_radii_and_the_tail_bound_agree_with_their_formulas():
     assert radius / perturb.certificate_radius(**sizes, confidence=0.975) == pytest.approx(2.47, abs=0.005)
 
 
+@pytest.mark.parametrize("variables", [1, 25, 10**4, 10**8])
+@pytest.mark.parametrize("samples", [1, 100, 10**9])
+@pytest.mark.parametrize("confidence", [0.5, 0.95, 1 - 1e-12])
+def test_the_sharp_radius_is_chernoffs_and_below_orabonas(variables, samples, confidence):
+    sizes = {"variables": variables, "samples": samples}
+    radius = perturb.sharp_radius(**sizes, confidence=confidence)
+    tilts = special.expit(np.linspace(-25, 10, 20001))
+    powers = np.arange(2, 40)[:, None]
+    series = (special.zeta(powers) * tilts**powers / powers).sum(axis=0)
+    cumulants = np.where(tilts < 0.3, series, special.gammaln(1 - tilts) - np.euler_gamma * tilts)
+    on_a_grid = ((variables * samples * cumulants + math.log(2 / (1 - confidence))) / (samples * tilts)).min()
+    assert radius == pytest.approx(on_a_grid, rel=1e-6)
+    assert radius < perturb.deviation_radius(**sizes, confidence=confidence)
+    assert 2 * perturb.sharp_tail_bound(radius, **sizes) == pytest.approx(1 - confidence, rel=1e-5)
+
+
+@pytest.mark.parametrize("confidence", [0.5, 0.95, 0.999999])
+def test_the_sharp_radius_covers_one_gumbel_variable_where_a_normal_one_need_not(confidence):
+    law = stats.gumbel_r(-np.euler_gamma)
+    radius = perturb.sharp_radius(variables=1, samples=1, confidence=confidence)
+    assert max(law.sf(radius), law.cdf(-radius)) <= (1 - confidence) / 2
+    normal_radius = math.sqrt(2 * law.var() * math.log(2 / (1 - confidence)))
+    assert (law.sf(normal_radius) > (1 - confidence) / 2) == (confidence > 0.99)
+
+
+def test_the_interval_has_the_sharp_radius():
+    bound = perturb.log_partition_bound(pm.PerturbMax(pm.spin_glass((5, 5), rng=0)), samples=100, rng=0)
+    assert np.subtract(bound.interval, bound.value) == pytest.approx([-1.76, 1.76], abs=0.005)
+
+
 def test_running_mean_under_a_large_offset():
     values = 1e9 + np.random.default_rng(0).normal(size=100)
     running = RunningMean()

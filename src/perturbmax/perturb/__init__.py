@@ -14,7 +14,13 @@ from perturbmax.perturb._estimators import (
 )
 from perturbmax.perturb._gumbel import gumbel_noise
 from perturbmax.perturb._gumbel_max import GumbelMax as GumbelMax
-from perturbmax.perturb._intervals import certificate_radius, deviation_radius, tail_bound
+from perturbmax.perturb._intervals import (
+    certificate_radius,
+    deviation_radius,
+    sharp_radius,
+    sharp_tail_bound as sharp_tail_bound,
+    tail_bound,
+)
 from perturbmax.perturb._methods import LowerBound as LowerBound, Perturbed as Perturbed
 from perturbmax.perturb._partition_bounds import alpha_bound, log_partition_bound, log_partition_lower_bound
 from perturbmax.perturb._rejection import Rejection as Rejection
@@ -35,6 +41,7 @@ __all__ = [
     "log_partition_lower_bound",
     "perturbed_marginals",
     "perturbed_pair_marginals",
+    "sharp_radius",
     "tail_bound",
     "uncertainty",
 ]

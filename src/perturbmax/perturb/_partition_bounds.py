@@ -16,7 +16,7 @@ from perturbmax._core import (
     warn,
 )
 from perturbmax.perturb._batch import maxima_from
-from perturbmax.perturb._intervals import certificate_radius, deviation_radius
+from perturbmax.perturb._intervals import certificate_radius, sharp_radius
 from perturbmax.perturb._sampler import PerturbMax
 
 _SAMPLES_PER_FOURTH_MOMENT = 20
@@ -41,7 +41,7 @@ def log_partition_bound(
         maxima.add(values)
         total_gap += float((values - scores).sum())
     mean, count, terms = float(maxima.mean), maxima.count, sampler.noise_shape[0]
-    radius = deviation_radius(variables=terms, samples=count, confidence=confidence)
+    radius = sharp_radius(variables=terms, samples=count, confidence=confidence)
     return PartitionBound(
         value=mean,
         stderr=float(maxima.stderr),
