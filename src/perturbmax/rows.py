@@ -11,9 +11,9 @@ TIMED_TEST = "Timed test"  # how a claim's evidence begins
 
 
 def where(table: "DataFrame", **wanted: object) -> "DataFrame":
-    """The rows whose columns have the given values."""
+    """The rows whose columns have the given values. A table has a column only if some row fills it."""
     for column, value in wanted.items():
-        table = table[table[column] == value]
+        table = table[table[column] == value] if column in table else table.iloc[:0]
     return table
 
 

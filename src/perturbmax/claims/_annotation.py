@@ -1,57 +1,142 @@
-"""The talk's claims about segmentation and annotation."""
+"""Claims about segmentation and annotation. All are paired over photographs."""
 
-from collections.abc import Iterator
+import pandas as pd
 
-from perturbmax.claims._tests import TALK, Claim, Tables, paired, verdict
-from perturbmax.rows import as_share_of_first, where
+from perturbmax.claims._claim import PROJECT, TALK, Finding, claim, rows_of
+from perturbmax.claims._comparisons import Comparison, controlled, paired
+from perturbmax.rows import as_share_of_first
 
-_GOOD_AUROC = 0.85
+_CHANCE = 0.5  # the AUROC of a coin
+_HARDER = "near the true boundary, the error rate is clearly higher there than in {}, paired over photographs."
+_LESS_ERROR = (
+    "at equal cost in polygon vertices, windows chosen by {} leave a clearly smaller share of the first error than "
+    "windows chosen by {}. Shares are averaged over the budgets, and paired over photographs."
+)
+_TALKS_MEASURE = "the talk's measure, the expected noise on each pixel's label,"
 
 
-def judge(tables: Tables) -> Iterator[Claim]:
-    """These claims, with their verdicts."""
-    yield _harder_region(tables, "thin parts", "thick parts", "The most likely mask is inaccurate on thin parts.")
-    yield _harder_region(tables, "clutter", "calm", "The most likely mask is inaccurate in clutter.")
-    yield _ranking(tables)
-    yield _guidance(tables)
+def _by_photograph(first: pd.DataFrame, second: pd.DataFrame | float) -> Comparison:
+    return paired(first, second, cells=["panel"], unit=["photograph"])
 
 
-def _harder_region(tables: Tables, hard: str, easy: str, claim: str) -> Claim:
-    rows = where(tables["segmentation"], quantity="error_rate")
-    in_easy = where(rows, region=easy)
-    in_hard = where(rows, region=hard)
-    return Claim(
-        claim,
-        TALK,
-        verdict(paired(in_easy, in_hard, cells=["panel"], unit=["photograph"]).lower()),
-        f"Test: near the boundary, the error rate is clearly higher there, paired over {len(in_hard)} photographs. "
-        f"It is {in_hard['value'].mean():.3f} ({hard}) against {in_easy['value'].mean():.3f} ({easy}).",
+@claim("The most likely mask is inaccurate on thin parts.", TALK, "segmentation", test=_HARDER.format("thick parts"))
+def _thin_parts(table: pd.DataFrame) -> Finding:
+    return _harder_region(table, "thin parts", "thick parts")
+
+
+@claim("The most likely mask is inaccurate in clutter.", TALK, "segmentation", test=_HARDER.format("calm places"))
+def _clutter(table: pd.DataFrame) -> Finding:
+    return _harder_region(table, "clutter", "calm")
+
+
+def _harder_region(table: pd.DataFrame, hard: str, easy: str) -> Finding:
+    in_hard = rows_of(table, quantity="error_rate", region=hard)
+    in_easy = rows_of(table, quantity="error_rate", region=easy)
+    pairs = in_hard["photograph"].isin(in_easy["photograph"]).sum()
+    if pairs == 0:
+        return Finding(None, "No photograph has both.")
+    figures = f"Over {pairs} photographs it is higher by {_by_photograph(in_hard, in_easy).interval()}."
+    return Finding(_by_photograph(in_easy, in_hard).lower(), figures)
+
+
+def _ranking(table: pd.DataFrame, method: str) -> pd.DataFrame:
+    return rows_of(table, quantity="auroc_by_method", method=method)
+
+
+@claim(
+    "Perturb-max samples show where a segmentation is in doubt.",
+    TALK,
+    "segmentation",
+    test="samples with the talk's pixel noise rank the wrong pixels with an AUROC clearly above chance. A pass counts "
+    "only if they also clearly beat distance to the boundary, which needs no samples.",
+)
+def _pixel_noise(table: pd.DataFrame) -> Finding:
+    samples = _ranking(table, "pixel noise")
+    distance = _ranking(table, "distance alone")
+    shortfall = _by_photograph(samples.assign(value=_CHANCE - samples["value"]), 0.0)
+    lead = _by_photograph(samples, distance)
+    return Finding(
+        controlled(shortfall.lower(), lead.above > 0),
+        f"Their AUROC is {samples['value'].mean():.3f}, which is {_by_photograph(samples, _CHANCE).interval()} above "
+        f"chance. Distance has {distance['value'].mean():.3f}, and their lead over it is {lead.interval()}.",
     )
 
 
-def _ranking(tables: Tables) -> Claim:
-    mean = float(where(tables["segmentation"], quantity="auroc")["value"].mean())
-    return Claim(
-        "Perturb-max samples show where a segmentation is in doubt.",
-        TALK,
-        verdict(mean >= _GOOD_AUROC),
-        f"Test: the uncertainty ranks the wrong pixels with a mean AUROC of at least {_GOOD_AUROC}. It is {mean:.3f}, "
-        "with noise on regions as well as on pixels, and with distance from the boundary to break ties.",
+@claim(
+    "Our samples, with noise on regions too, rank wrong pixels better than distance to the boundary does.",
+    PROJECT,
+    "segmentation",
+    test="the AUROC of the samples alone is clearly above that of distance alone, paired over photographs.",
+)
+def _samples_alone(table: pd.DataFrame) -> Finding:
+    return _beats_distance(table, _ranking(table, "samples alone"))
+
+
+@claim(
+    "Our uncertainty map, which mixes those samples with distance, ranks wrong pixels better than distance alone.",
+    PROJECT,
+    "segmentation",
+    test="its AUROC is clearly above that of distance alone, paired over photographs.",
+)
+def _mixed_map(table: pd.DataFrame) -> Finding:
+    return _beats_distance(table, rows_of(table, quantity="auroc"))
+
+
+def _beats_distance(table: pd.DataFrame, ours: pd.DataFrame) -> Finding:
+    distance = _ranking(table, "distance alone")
+    return Finding(
+        _by_photograph(distance, ours).lower(),
+        f"It is {ours['value'].mean():.3f} against {distance['value'].mean():.3f}, a lead of "
+        f"{_by_photograph(ours, distance).interval()}.",
     )
 
 
-def _guidance(tables: Tables) -> Claim:
-    errors = where(tables["active_annotation"], quantity="wrong_pixels")
-    rows = as_share_of_first(errors, ["rule", "photograph"])
-    last = where(rows, windows=rows["windows"].max())
-    guided = where(last, rule="expected_gain")
-    blind = where(last, rule="random_window")
-    by_rule = last.groupby("rule", sort=False)["value"].mean()
-    shares = ", ".join(f"{share:.2f} ({rule})" for rule, share in by_rule.items())
-    return Claim(
-        "Annotating where the model is uncertain saves effort.",
-        TALK,
-        verdict(paired(guided, blind, cells=["windows"], unit=["photograph"]).lower()),
-        "Test: the rule of Maji et al. leaves clearly less error than random windows, paired over photographs. "
-        f"The shares of the first error that are left: {shares}.",
-    )
+@claim(
+    "Annotating where the model is uncertain saves effort.",
+    TALK,
+    "active_annotation",
+    test=_LESS_ERROR.format(_TALKS_MEASURE, "random points of the boundary"),
+)
+def _against_random(table: pd.DataFrame) -> Finding:
+    return _saves_effort(table, "expected_noise", "random_boundary")
+
+
+@claim(
+    "The talk's measure guides annotation better than the entropy of the marginals does.",
+    PROJECT,
+    "active_annotation",
+    test=_LESS_ERROR.format("that measure", "the marginals' entropy under the same kind of noise"),
+)
+def _against_entropy(table: pd.DataFrame) -> Finding:
+    return _saves_effort(table, "expected_noise", "marginal_entropy")
+
+
+@claim(
+    "The talk's measure guides annotation better than distance to the boundary does.",
+    PROJECT,
+    "active_annotation",
+    test=_LESS_ERROR.format("that measure", "distance alone"),
+)
+def _against_distance(table: pd.DataFrame) -> Finding:
+    return _saves_effort(table, "expected_noise", "distance_alone")
+
+
+@claim(
+    "The window that our page suggests guides annotation better than distance to the boundary does.",
+    PROJECT,
+    "active_annotation",
+    test=_LESS_ERROR.format("our uncertainty map", "distance alone"),
+)
+def _page_against_distance(table: pd.DataFrame) -> Finding:
+    return _saves_effort(table, "most_uncertain", "distance_alone")
+
+
+def _saves_effort(table: pd.DataFrame, rule: str, rival: str) -> Finding:
+    shares = as_share_of_first(rows_of(table, quantity="wrong_pixels_within_budget"), ["rule", "photograph"])
+    after_spending = shares[shares["budget"] > 0].groupby(["panel", "rule", "photograph"], as_index=False)
+    means = after_spending[["value", "stderr"]].mean()
+    ours = rows_of(means, rule=rule)
+    theirs = rows_of(means, rule=rival)
+    excess = _by_photograph(ours, theirs)
+    figures = f"They leave {ours['value'].mean():.2f} against {theirs['value'].mean():.2f}"
+    return Finding(excess.lower(), f"{figures}, a difference of {excess.interval(2)}.")

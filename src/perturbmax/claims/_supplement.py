@@ -1,78 +1,122 @@
-"""The claims of the pseudo-max supplement."""
+"""The claims of the pseudo-max supplement. Their tests are exact, to 1e-6, so they lack no statistical power."""
 
-from collections.abc import Iterator
+import pandas as pd
 
-from perturbmax.claims._tests import SUPPLEMENT, Claim, Tables, all_of, compare, verdict
-from perturbmax.rows import where
-
-
-def judge(tables: Tables) -> Iterator[Claim]:
-    """These claims, with their verdicts."""
-    for claim in (_canonical_form, _figure_1, _example_count, _clamp, _identifiability):
-        yield claim(tables)
+from perturbmax.claims._claim import SUPPLEMENT, Finding, claim, rows_of
+from perturbmax.claims._comparisons import all_of, compare, controlled
 
 
-def _canonical_form(tables: Tables) -> Claim:
-    residuals = compare(where(tables["identifiability"], panel="canonical"), 0.0)
-    return Claim(
-        "Every pairwise model has a canonical form whose scores differ from its own by a constant.",
-        SUPPLEMENT,
-        verdict(residuals.equal()),
-        "Test: over all labellings the difference is constant, and all reference entries are zero, to 1e-6; "
-        f"{residuals.tally()}.",
+@claim(
+    "Every pairwise model has a canonical form whose scores differ from its own by a constant.",
+    SUPPLEMENT,
+    "identifiability",
+    test="over all labellings the difference is constant, and all reference entries are zero, to 1e-6.",
+)
+def _canonical_form(table: pd.DataFrame) -> Finding:
+    residuals = compare(rows_of(table, panel="canonical"), 0.0)
+    return Finding(
+        residuals.equal(), f"Of {residuals.count} residuals, {residuals.above + residuals.below} are larger."
     )
 
 
-def _figure_1(tables: Tables) -> Claim:
-    rows = where(tables["identifiability"], panel="figure_1")
-    offset = compare(where(rows, quantity="canonical"), where(rows, quantity="printed"), ["term", "parameter"])
-    return Claim(
-        "Figure 1 shows the canonical form of its edge table.",
-        SUPPLEMENT,
-        verdict(offset.equal()),
-        f"Test: at n = 3, each of our entries equals the printed one; {offset.tally()}.",
+@claim(
+    "Figure 1 shows the canonical form of its edge table.",
+    SUPPLEMENT,
+    "identifiability",
+    test="on one edge at n = 3, each of our entries equals the printed one, to 1e-6.",
+)
+def _figure_1(table: pd.DataFrame) -> Finding:
+    rows = rows_of(table, panel="figure_1")
+    offset = compare(rows_of(rows, quantity="canonical"), rows_of(rows, quantity="printed"), ["term", "parameter"])
+    return Finding(offset.equal(), f"Of {offset.count} entries, {offset.above + offset.below} differ.")
+
+
+@claim(
+    "In Figure 1, a variable's canonical scores are -|N(i)| n^2, where |N(i)| is its degree.",
+    SUPPLEMENT,
+    "identifiability",
+    test="with that table on every edge of whole graphs, each variable's scores are as printed, to 1e-6. "
+    "The formula without |N(i)| must fail.",
+)
+def _degree_factor(table: pd.DataFrame) -> Finding:
+    rows = rows_of(table, panel="figure_1_on_graphs")
+    entry = ["graph", "parameter"]
+    ours = rows_of(rows, quantity="canonical_unary")
+    offset = compare(ours, rows_of(rows, quantity="printed_unary"), entry)
+    control = compare(ours, rows_of(rows, quantity="unary_without_degree"), entry)
+    return Finding(
+        controlled(offset.equal(), not control.equal()),
+        f"Of {offset.count} entries at degrees up to {rows['degree'].max():g}, {offset.above + offset.below} differ; "
+        f"without the factor, {control.above + control.below}.",
     )
 
 
-def _example_count(tables: Tables) -> Claim:
-    rows = where(tables["identifiability"], panel="recovery")
-    built = where(rows, quantity="examples", clamp="corrected")
-    offset = compare(built, where(rows, quantity="claimed_examples"), ["graph", "states"])
-    return Claim(
-        "The construction has 2|V|(k-1) + 2|E|(k-1)^2 examples.",
-        SUPPLEMENT,
-        verdict(offset.equal()),
-        f"Test: the count equals the formula for every graph and k; {offset.tally()}.",
-    )
+@claim(
+    "The construction has 2|V|(k-1) + 2|E|(k-1)^2 examples.",
+    SUPPLEMENT,
+    "identifiability",
+    test="the count equals the formula for every graph and k.",
+)
+def _example_count(table: pd.DataFrame) -> Finding:
+    built = rows_of(table, panel="recovery", quantity="examples", clamp="corrected")
+    offset = compare(built, rows_of(table, quantity="claimed_examples"), ["graph", "states"])
+    return Finding(offset.equal(), f"Of {offset.count} counts, {offset.above + offset.below} differ.")
 
 
-def _clamp(tables: Tables) -> Claim:
-    table = tables["identifiability"]
+@claim(
+    "Printed: the input Max_j + 1 forces any label. Corrected: a label other than the reference needs 2 Max_j + 1.",
+    SUPPLEMENT,
+    "identifiability",
+    test="exact MAP gives every example its intended labels.",
+    correction="finding",
+)
+def _clamp(table: pd.DataFrame) -> Finding:
     missed = table[table["quantity"].isin(["mislabelled_examples", "share_of_models_mislabelled"])]
-    printed = where(missed, clamp="printed")["value"]
-    corrected = where(missed, clamp="corrected")["value"]
-    shares = where(missed, clamp="printed", quantity="share_of_models_mislabelled")
-    share_by_states = shares.set_index("states")["value"]
-    by_states = ", ".join(f"{share:.0%} at k = {states:g}" for states, share in share_by_states.items())
-    return Claim(
-        "Printed: the input Max_j + 1 forces any label. Corrected: a label other than the reference needs 2 Max_j + 1.",
-        SUPPLEMENT,
-        verdict(not printed.any(), not corrected.any()),
-        f"Test: exact MAP gives every example its intended labels. Printed: fails in {(printed > 0).sum()} of "
-        f"{len(printed)} settings (random cycles: {by_states}). Corrected: fails in {(corrected > 0).sum()}.",
+    printed = rows_of(missed, clamp="printed")["value"]
+    corrected = rows_of(missed, clamp="corrected")["value"]
+    shares = rows_of(missed, clamp="printed", quantity="share_of_models_mislabelled").set_index("states")["value"]
+    by_states = ", ".join(f"{share:.0%} at k = {states:g}" for states, share in shares.items())
+    return Finding(
+        not printed.any(),
+        f"Printed: fails in {(printed > 0).sum()} of {len(printed)} settings (random cycles: {by_states}). "
+        f"Corrected: fails in {(corrected > 0).sum()}.",
+        corrected=not corrected.any(),
     )
 
 
-def _identifiability(tables: Tables) -> Claim:
-    rows = where(tables["identifiability"], panel="recovery", clamp="corrected")
+@claim(
+    "Some examples confine all pseudo-max consistent canonical parameters to within epsilon of the truth.",
+    SUPPLEMENT,
+    "identifiability",
+    test="with the corrected clamp, linear programs find no error above epsilon/2 (unary) or epsilon (pairs). "
+    "With some examples dropped, they must.",
+)
+def _identifiability(table: pd.DataFrame) -> Finding:
+    rows = rows_of(table, panel="recovery", clamp="corrected")
     rows = rows.assign(value=rows["value"] / rows["epsilon"])
-    unary = compare(where(rows, quantity="worst_unary_error"), 0.5)
-    pair = compare(where(rows, quantity="worst_pair_error"), 1.0)
-    return Claim(
-        "Some examples confine all pseudo-max consistent canonical parameters to within epsilon of the truth.",
-        SUPPLEMENT,
-        verdict(all_of(unary.never_above(), pair.never_above())),
-        f"Test: with the corrected clamp, linear programs on {pair.count} models find no error above "
-        f"epsilon/2 (unary) or epsilon (pairs). The worst are {0.5 + unary.difference.max():.3f} and "
-        f"{1 + pair.difference.max():.3f} epsilon.",
+    unary = compare(rows_of(rows, quantity="worst_unary_error"), 0.5)
+    pair = compare(rows_of(rows, quantity="worst_pair_error"), 1.0)
+    loose = rows_of(table, quantity="share_beyond_epsilon")["value"].max()
+    return Finding(
+        controlled(all_of(unary.never_above(), pair.never_above()), loose > 0),
+        f"On {pair.count} models the worst are {0.5 + unary.difference.max():.3f} and "
+        f"{1 + pair.difference.max():.3f} epsilon. Dropping examples frees up to {loose:.0%} of the parameters.",
+    )
+
+
+@claim(
+    "A model can be learnt from its identifying examples alone, under the constraints (7).",
+    SUPPLEMENT,
+    "learning_curves",
+    test="each input is moved to a random distance from its tie, so that symmetry cannot give the answer away. No "
+    "learnt parameter is more than epsilon off. As many examples with random inputs must fail.",
+)
+def _recovery(table: pd.DataFrame) -> Finding:
+    found = rows_of(table, panel="recovery", quantity="largest_error")
+    control = rows_of(table, panel="recovery", quantity="largest_error_from_random_inputs")
+    shares = found["value"] / found["epsilon"]
+    return Finding(
+        controlled(bool(shares.max() <= 1), (control["value"] > control["epsilon"]).all()),
+        f"The largest error is {shares.min():.2f} to {shares.max():.2f} epsilon, over {len(shares)} values of epsilon. "
+        f"From random inputs it is at least {control['value'].min():.1f}.",
     )
