@@ -6,7 +6,7 @@ coupling: 0.3
 tie_margin: 1.5  # "filtered" inputs give every variable at least this lead over its other label
 weak_field: 0.1  # the deviation of "weak" inputs, which cannot outweigh the neighbours
 
-methods: [pseudo-max, exact, lp]
+methods: [pseudo-max, exact, lp, no edges]
 sizes: [16, 40, 100, 400, 2000]
 largest_lp_size: 100  # it solves one linear program for each example and pass
 instances: 6

@@ -15,15 +15,18 @@ tail_sample_counts: [1, 10, 100]
 tail_deviations: [0, 2, 4, 6, 8, 10, 13, 16, 20, 25, 30, 40]
 tail_repeats: 20000
 
-# The model on which the entropy estimator breaks the tail bound. Each deviation is multiplied by n.
+# The attractive star on which the entropy estimator breaks the tail bound. Each deviation is multiplied by n.
 spike_variables: 1000
 spike_deviations: [0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5]
 
 # Bias and RMSE of the entropy bounds' estimators, about a run of reference_samples.
 cost_couplings: [0.5, 1, 2]
-cost_instances: 8
+cost_instances: 16
 cost_repeats: 100
 reference_samples: 500000
+
+# Var V on cost_instances mixed spin glasses.
+variance_couplings: [0, 0.5, 1, 2, 4]
 
 # The experiment of Orabona et al. 2014: fields U[-1,1], couplings U[0,C].
 large_side: 100

@@ -1,4 +1,6 @@
 count: 1
-rules: [expected_gain, random_window]
+rules: [expected_noise, expected_gain, random_boundary]
 windows: 1
+budgets: [4]
 samples: 3
+pixel_samples: 3

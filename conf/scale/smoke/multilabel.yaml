@@ -1,4 +1,4 @@
-methods: [pseudo-max, exact max-margin, independent SVMs]
+methods: [pseudo-max, exact max-margin, independent SVMs, no edges]
 rows: 40
 label_count: 3
 folds: 2

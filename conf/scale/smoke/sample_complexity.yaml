@@ -10,3 +10,4 @@ reference_samples: 20000
 large_side: 20
 large_couplings: [0, 2]
 large_samples: 100
+variance_couplings: [0, 2]

@@ -56,10 +56,11 @@ def _gumbel_law(table: pd.DataFrame) -> Finding:
 )
 def _log_partition(table: pd.DataFrame) -> Finding:
     excess = compare(rows_of(table, quantity="log_z"), rows_of(table, quantity="perturb_max_bound"), ["instance"])
+    gaps = -excess.difference
     return Finding(
         excess.never_above(),
-        f"{excess.tally().capitalize()}. The gap runs from {-excess.difference.max():z.2f} to {-excess.difference.min():.1f} "
-        f"nats, so the test's power lies where it is least: a bound {excess.room:.2f} lower would have failed.",
+        f"{excess.tally().capitalize()}. The gap runs from {gaps.min():z.2f} to {gaps.max():.1f} nats, so the "
+        f"test's power lies where it is least: a bound {excess.room:.2f} lower would have failed.",
     )
 
 

@@ -56,6 +56,11 @@ class Comparison:
         return int((self.highest < 0).sum())
 
     @property
+    def clear(self) -> int:
+        """How many are clearly not zero."""
+        return self.above + self.below
+
+    @property
     def room(self) -> float:
         """The least rise in all the differences that would make one clearly positive: what `never_above` can see."""
         return float(-self.lowest.max())
@@ -72,10 +77,8 @@ class Comparison:
 
     def interval(self, digits: int = 3) -> str:
         """The last difference, with its confidence limits."""
-        difference, lowest, highest = (
-            f"{values[-1]:+z.{digits}f}" for values in (self.difference, self.lowest, self.highest)
-        )
-        return f"{difference} ({lowest} to {highest})"
+        style = f"+z.{digits}f"
+        return f"{self.difference[-1]:{style}} ({self.lowest[-1]:{style}} to {self.highest[-1]:{style}})"
 
     def never_above(self) -> Outcome:
         """Clearly higher nowhere."""
@@ -87,7 +90,7 @@ class Comparison:
         """Clearly different nowhere."""
         if self.count == 0:
             return None
-        return self.above == 0 and self.below == 0
+        return self.clear == 0
 
     def lower(self) -> Outcome:
         """Clearly lower somewhere, and clearly higher nowhere."""

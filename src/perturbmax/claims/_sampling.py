@@ -133,7 +133,7 @@ def _gradient(table: pd.DataFrame) -> Finding:
     return Finding(
         controlled(all_of(single.equal(), pooled.equal()), not gibbs.equal()),
         f"{single.tally().capitalize()}, and differ by at most {abs(single.difference).max():.3f}. Against the Gibbs "
-        f"marginals, {gibbs.above + gibbs.below} differ, by up to {abs(gibbs.difference).max():.3f}.",
+        f"marginals, {gibbs.clear} differ, by up to {abs(gibbs.difference).max():.3f}.",
     )
 
 

@@ -14,9 +14,7 @@ from perturbmax.claims._comparisons import all_of, compare, controlled
 )
 def _canonical_form(table: pd.DataFrame) -> Finding:
     residuals = compare(rows_of(table, panel="canonical"), 0.0)
-    return Finding(
-        residuals.equal(), f"Of {residuals.count} residuals, {residuals.above + residuals.below} are larger."
-    )
+    return Finding(residuals.equal(), f"Of {residuals.count} residuals, {residuals.clear} are larger.")
 
 
 @claim(
@@ -28,7 +26,7 @@ def _canonical_form(table: pd.DataFrame) -> Finding:
 def _figure_1(table: pd.DataFrame) -> Finding:
     rows = rows_of(table, panel="figure_1")
     offset = compare(rows_of(rows, quantity="canonical"), rows_of(rows, quantity="printed"), ["term", "parameter"])
-    return Finding(offset.equal(), f"Of {offset.count} entries, {offset.above + offset.below} differ.")
+    return Finding(offset.equal(), f"Of {offset.count} entries, {offset.clear} differ.")
 
 
 @claim(
@@ -46,8 +44,8 @@ def _degree_factor(table: pd.DataFrame) -> Finding:
     control = compare(ours, rows_of(rows, quantity="unary_without_degree"), entry)
     return Finding(
         controlled(offset.equal(), not control.equal()),
-        f"Of {offset.count} entries at degrees up to {rows['degree'].max():g}, {offset.above + offset.below} differ; "
-        f"without the factor, {control.above + control.below}.",
+        f"Of {offset.count} entries at degrees up to {rows['degree'].max():g}, {offset.clear} differ; "
+        f"without the factor, {control.clear}.",
     )
 
 
@@ -60,7 +58,7 @@ def _degree_factor(table: pd.DataFrame) -> Finding:
 def _example_count(table: pd.DataFrame) -> Finding:
     built = rows_of(table, panel="recovery", quantity="examples", clamp="corrected")
     offset = compare(built, rows_of(table, quantity="claimed_examples"), ["graph", "states"])
-    return Finding(offset.equal(), f"Of {offset.count} counts, {offset.above + offset.below} differ.")
+    return Finding(offset.equal(), f"Of {offset.count} counts, {offset.clear} differ.")
 
 
 @claim(

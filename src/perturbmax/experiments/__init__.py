@@ -1,7 +1,7 @@
 """Config to table. Experiment NAME is the module `_NAME`, with a `Config` dataclass and `tasks(config)`.
 
-The module may also set `TIMED`, if its timings are its point, and `AMPLIFIES_ROUNDING`, if another
-processor's last bit can change single rows.
+The module may also set `TIMED`, if its timings are its point. If another processor's last bit can change single
+rows, it sets `REPLICATES`: the columns, such as "instance", along which one method and setting is measured again.
 """
 
 from perturbmax.experiments._lookup import (

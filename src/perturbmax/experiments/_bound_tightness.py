@@ -82,6 +82,7 @@ def rejection(config: Config, seeds: Seeds, coupling: float) -> Iterator[Row]:
 
     with_full_noise = pm.log_partition(model, "gumbel-max", samples=config.samples, rng=seeds.rng)
     yield _gap("full_noise_gap", with_full_noise, model, **labels)
+    yield _gap("unary_noise_gap", bound, model, **labels)
 
 
 def _gap(quantity: str, bound: pm.Estimate, model: pm.Model, **labels: object) -> Row:

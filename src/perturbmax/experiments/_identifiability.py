@@ -43,6 +43,7 @@ def tasks(config: Config) -> Iterator[Task]:
     yield from grid(dropped, share=config.dropped_shares)
     yield from grid(canonical, graph=config.graphs, states=config.states)
     yield from grid(figure_1)
+    yield from grid(figure_1_on_graphs, graph=config.graphs)
 
 
 def recovery(config: Config, seeds: Seeds, graph: str, states: int) -> Iterator[Row]:
@@ -124,7 +125,7 @@ def canonical(config: Config, seeds: Seeds, graph: str, states: int) -> Iterator
 def figure_1(config: Config, seeds: Seeds) -> Iterator[Row]:
     """The supplement's worked example on one edge, beside the tables that it prints."""
     big = _FIGURE_1_VARIABLES**2
-    original = np.array([[0, 1, -big], [1, 0, -big], [-big, -big, 0]])
+    original = _figure_1_table(_FIGURE_1_VARIABLES)
     printed_pair = np.array([[2 * big, 1 + 2 * big, 0], [1 + 2 * big, 2 * big, 0], [0, 0, 0]])
     printed_unary = np.array([-big, -big, 0])
     form = pm.canonical_form(pm.Model([3, 3], [((0, 1), original)]), 2)
@@ -136,6 +137,25 @@ def figure_1(config: Config, seeds: Seeds) -> Iterator[Row]:
             yield row("printed", "exact", printed[entry], **labels)
             if term == "pair":
                 yield row("original", "exact", original[entry], **labels)
+
+
+def figure_1_on_graphs(config: Config, seeds: Seeds, graph: str) -> Iterator[Row]:
+    """The same table on every edge of a graph, where the printed unary scores have the degree as a factor."""
+    count = config.variables
+    edges = _edges(graph, count)
+    form = pm.canonical_form(pm.pairwise_model(np.zeros((count, 3)), edges, _figure_1_table(count)), 2)
+    unary = {scope[0]: table for scope, table in form.factors if len(scope) == 1}
+    for variable, degree in enumerate(np.bincount(edges.ravel()).tolist()):
+        for label, for_one_edge in enumerate((-(count**2), -(count**2), 0)):
+            labels = {"parameter": f"y{variable}={label}", "degree": degree}
+            yield row("canonical_unary", "exact", unary[variable][label], **labels)
+            yield row("printed_unary", "exact", degree * for_one_edge, **labels)
+            yield row("unary_without_degree", "exact", for_one_edge, **labels)
+
+
+def _figure_1_table(variables: int) -> Integers:
+    big = variables**2
+    return np.array([[0, 1, -big], [1, 0, -big], [-big, -big, 0]])
 
 
 def _edges(graph: str, count: int) -> Integers:

@@ -1,5 +1,6 @@
 """Pseudo-max beside exact and LP max-margin training, on data from a known model."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,14 +20,15 @@ _sklearn_exceptions = LazyModule("sklearn.exceptions")
 
 _Learner: TypeAlias = "learning.PseudoMaxClassifier | learning.MaxMarginClassifier"
 
-AMPLIFIES_ROUNDING = True
-METHODS = ("pseudo-max", "exact", "lp")
+REPLICATES = ("instance",)
+METHODS = ("pseudo-max", "exact", "lp", "no edges")
 # Both of the last two keep every variable far from a tie: by dropping such inputs, or by being too weak to reach one.
 INPUTS = ("gaussian", "filtered", "weak")
 _INPUTS_AT_ONCE = 4096
 _TOLERANCE = 0.02
 _MOST_PASSES = 60
 _RECOVERED_STATES = 3
+_LEAST_SHARE_FROM_A_TIE = 0.05  # nearer, the linear program's tolerance could hide the side
 
 
 @dataclass
@@ -80,17 +82,28 @@ def curves(config: Config, seeds: Seeds, inputs: str, size: int, instance: int) 
 
 
 def recovery(config: Config, seeds: Seeds, epsilon: float) -> Iterator[Row]:
-    """The largest error in a model that is learnt from its identifying examples alone."""
+    """The largest error in a model that is learnt from its identifying examples alone.
+
+    As built, each pair of inputs straddles its tie evenly, so the middle of the two is the truth at any epsilon.
+    Here each input lies a random share of that distance from its tie.
+    """
     edges = complete_graph(config.variables)
     rng = seeds.shared(recovery=True)
     unary = rng.normal(size=(config.variables, _RECOVERED_STATES))
     tables = rng.normal(size=(len(edges), _RECOVERED_STATES, _RECOVERED_STATES))
-    model = pm.pairwise_model(unary, edges, tables)
-    examples = learning.identifying_examples(model, epsilon)
-    true_factors = pm.canonical_form(model, 0).factors
-    found_factors = learning.recover_model(examples, edges).factors
-    errors = [np.abs(true - found).max() for (_, true), (_, found) in zip(true_factors, found_factors, strict=True)]
-    yield row("largest_error", "exact", max(errors), size=len(examples))
+    model = pm.canonical_form(pm.pairwise_model(unary, edges, tables), 0)
+    even = learning.identifying_examples(model, epsilon)
+    from_ties = 2 * (even.inputs - learning.identifying_examples(model, epsilon / 2).inputs)
+    shares = seeds.rng.uniform(_LEAST_SHARE_FROM_A_TIE, 1, (len(even), 1, 1))
+    inputs = {
+        "largest_error": even.inputs - (1 - shares) * from_ties,
+        "largest_error_from_random_inputs": seeds.rng.normal(0, even.inputs.std(), even.inputs.shape),
+    }
+    for quantity, offsets in inputs.items():
+        examples = learning.Examples(offsets, pm.PerturbMax(model, "exact").solve(offsets), even.intended)
+        found = learning.recover_model(examples, edges)
+        errors = [np.abs(true - own).max() for (_, true), (_, own) in zip(model.factors, found.factors, strict=True)]
+        yield row(quantity, "exact", max(errors), size=len(examples))
 
 
 def _examples(config: Config, truth: _Truth, inputs: str, size: int, rng: np.random.Generator) -> Split:
@@ -128,8 +141,9 @@ def _tuned_and_fitted(method: str, penalties: list[float], train: Split) -> _Lea
 
 
 def _learner(method: str, penalty: float) -> _Learner:
-    if method == "pseudo-max":
-        return learning.PseudoMaxClassifier(penalty, penalty, tol=_TOLERANCE, max_iter=_MOST_PASSES)
+    if method in ("pseudo-max", "no edges"):
+        graph = "empty" if method == "no edges" else "complete"
+        return learning.PseudoMaxClassifier(penalty, penalty, graph=graph, tol=_TOLERANCE, max_iter=_MOST_PASSES)
     return learning.MaxMarginClassifier(penalty, penalty, inference=method, tol=_TOLERANCE, max_iter=_MOST_PASSES)
 
 
@@ -141,7 +155,8 @@ def _learnt_direction(fitted: _Learner) -> Floats:
     """In the true model's terms, where a table of two labels is a constant plus a multiple of the spin."""
     spin = np.array([-1.0, 1.0]) / 2
     slopes = fitted.coef_.transpose(0, 2, 1) @ spin
-    couplings = fitted.pair_coef_ @ spin @ spin
+    has_edges = len(fitted.edges_) > 0
+    couplings = fitted.pair_coef_ @ spin @ spin if has_edges else np.zeros(math.comb(len(slopes), 2))
     biases = fitted.intercept_ @ spin
     # A pair table also biases each of its ends.
     np.add.at(biases, fitted.edges_[:, 0], fitted.pair_coef_.mean(axis=2) @ spin)

@@ -9,10 +9,10 @@ import numpy as np
 from perturbmax import learning
 from perturbmax._core import Integers
 from perturbmax.experiments._datasets import yeast
-from perturbmax.experiments._rows import UNKNOWN, Row, row
+from perturbmax.experiments._rows import UNKNOWN, Row, mean_row, row
 from perturbmax.experiments._tasks import Seeds, Task, grid, setting
 
-AMPLIFIES_ROUNDING = True
+REPLICATES = ("step", "item")
 _SHOWN_ROWS = 40
 _SHOWN_PATTERNS = 12
 
@@ -46,6 +46,7 @@ def fit(config: Config, seeds: Seeds) -> Iterator[Row]:
         yield from _moments(labels, source)
         yield from _pattern_shares(labels, common_patterns, source)
         yield from _random_rows(labels, seeds.rng, source)
+    yield from _moments_with_no_edges(data)
 
 
 def _moments(labels: Integers, source: str) -> Iterator[Row]:
@@ -57,10 +58,17 @@ def _moments(labels: Integers, source: str) -> Iterator[Row]:
         yield row("moment", "estimate", share, stderr, source=source, item=f"{first} and {second}")
 
 
+def _moments_with_no_edges(labels: Integers) -> Iterator[Row]:
+    """Those of independent labels that each have their own frequency: the trivial baseline."""
+    frequencies = labels.mean(axis=0)
+    for first, second in zip(*np.triu_indices(len(frequencies)), strict=True):
+        share = frequencies[first] * (1.0 if first == second else frequencies[second])
+        yield row("moment_with_no_edges", "exact", share, item=f"{first} and {second}")
+
+
 def _pattern_shares(labels: Integers, patterns: list[tuple[int, ...]], source: str) -> Iterator[Row]:
     for rank, pattern in enumerate(patterns):
-        share = (labels == pattern).all(axis=1).mean()
-        yield row("pattern_share", "estimate", share, UNKNOWN, source=source, item=f"pattern {rank:02}")
+        yield mean_row("pattern_share", (labels == pattern).all(axis=1), source=source, item=f"pattern {rank:02}")
 
 
 def _random_rows(labels: Integers, rng: np.random.Generator, source: str) -> Iterator[Row]:

@@ -26,9 +26,20 @@ _pipeline = LazyModule("sklearn.pipeline")
 _preprocessing = LazyModule("sklearn.preprocessing")
 _svm = LazyModule("sklearn.svm")
 
-AMPLIFIES_ROUNDING = True
-METHODS = ("pseudo-max", "pseudo-max for exact match", "exact max-margin", "independent SVMs", "classifier chain")
-_PSEUDO_MAX_SCORINGS = {"pseudo-max": "auto", "pseudo-max for exact match": "exact_match"}
+REPLICATES = ("example",)
+METHODS = (
+    "pseudo-max",
+    "pseudo-max for exact match",
+    "exact max-margin",
+    "independent SVMs",
+    "classifier chain",
+    "no edges",
+)
+_PSEUDO_MAX_SEARCHES = {
+    "pseudo-max": {"graph": "complete", "scoring": "auto"},
+    "pseudo-max for exact match": {"graph": "complete", "scoring": "exact_match"},
+    "no edges": {"graph": "empty", "scoring": "auto"},
+}
 _SVM_COSTS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3)
 _MAX_MARGIN_GRID = {"penalty": (0.3, 0.1, 0.03), "pair_penalty": (0.3, 0.03, 0.003)}
 _MAX_MARGIN_SEARCH_TOLERANCE = 0.02
@@ -58,7 +69,10 @@ def tasks(config: Config) -> Iterator[Task]:
 
 
 def accuracy(config: Config, seeds: Seeds, data: str, method: str) -> Iterator[Row]:
-    """Training time, and test scores with bootstrap intervals. All methods get the same folds and resamples."""
+    """Training time, test scores with bootstrap intervals, and each test example's loss, for paired tests.
+
+    All methods get the same folds and resamples.
+    """
     train, test = _load(config)
     seed = int(seeds.shared(folds=True).integers(2**31))
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # rare labels are absent from some folds
@@ -74,6 +88,8 @@ def accuracy(config: Config, seeds: Seeds, data: str, method: str) -> Iterator[R
     for name in ("penalty", "pair_penalty", "tol"):
         if hasattr(estimator, name):
             yield row(name, "exact", getattr(estimator, name))
+    for example, share in enumerate(is_wrong.mean(axis=1)):
+        yield row("share_of_labels_wrong", "exact", share, example=example)
 
 
 def growth(config: Config, seeds: Seeds, data: str) -> Iterator[Row]:
@@ -102,9 +118,10 @@ def _trimmed(split: Split, config: Config) -> Split:
 def _tuned(method: str, train: Split, fold_count: int, seed: int) -> "BaseEstimator":
     """An unfitted estimator whose settings were chosen on shuffled folds of the training data."""
     folds = _model_selection.KFold(fold_count, shuffle=True, random_state=seed)
-    if method in _PSEUDO_MAX_SCORINGS:
-        search = learning.PseudoMaxClassifierCV(scoring=_PSEUDO_MAX_SCORINGS[method], cv=folds, n_jobs=1).fit(*train)
-        return learning.PseudoMaxClassifier(search.penalty_, search.pair_penalty_)
+    if method in _PSEUDO_MAX_SEARCHES:
+        search = learning.PseudoMaxClassifierCV(cv=folds, n_jobs=1).set_params(**_PSEUDO_MAX_SEARCHES[method])
+        search.fit(*train)
+        return learning.PseudoMaxClassifier(search.penalty_, search.pair_penalty_, graph=search.graph)
     if method == "exact max-margin":
         rough = learning.MaxMarginClassifier(tol=_MAX_MARGIN_SEARCH_TOLERANCE)
         return learning.MaxMarginClassifier().set_params(**_best_settings(rough, _MAX_MARGIN_GRID, train, folds))

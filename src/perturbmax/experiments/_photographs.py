@@ -7,11 +7,12 @@ import numpy as np
 from scipy import ndimage
 
 from perturbmax._core import Bools, Bytes, InvalidInputError, LazyModule
+from perturbmax.experiments._shapes import SILHOUETTES, Shape, line, random_strokes
 from perturbmax.segmentation import Strokes, read_image, read_strokes, resized_image
 
 _pictures = LazyModule("skimage.data")
 
-# The horse's silhouette, filled with the first picture, on the second.
+# Each of the silhouettes in turn, filled with the first picture, on the second.
 COMPOSITES = (
     "chelsea-grass",
     "coffee-rocket",
@@ -25,11 +26,30 @@ COMPOSITES = (
     "gravel-coffee",
     "grass-chelsea",
     "chelsea-astronaut",
+    "astronaut-grass",
+    "coffee-brick",
+    "rocket-chelsea",
+    "brick-coffee",
+    "chelsea-rocket",
+    "coffee-astronaut",
+    "grass-rocket",
+    "rocket-gravel",
 )
-_SHAPE = (328, 400)  # the horse's
 _LENS_BLUR = 0.7  # in pixels
-_OBJECT_STROKES = [(130, 140, 100, 270), (40, 120, 300, 306)]  # top, bottom, left, right
-_BACKGROUND_STROKES = [(20, 26, 20, 220), (230, 300, 170, 176), (150, 300, 370, 376)]
+
+# Real photographs (CC0, and NASA's in the public domain), with lines on the object and on the background.
+# Each point is (row, column), as shares of the height.
+FREE_PHOTOGRAPHS = {
+    "coffee": (
+        [[(0.16, 0.55), (0.14, 0.85), (0.4, 0.8), (0.62, 0.68)], [(0.5, 0.26), (0.82, 0.45), (0.85, 0.9), (0.5, 1.12)]],
+        [[(0.25, 0.08), (0.6, 0.07), (0.95, 0.15)], [(0.06, 1.15), (0.35, 1.38), (0.92, 1.35)]],
+    ),
+    "astronaut": (
+        [[(0.1, 0.43), (0.3, 0.44), (0.55, 0.4), (0.92, 0.33)], [(0.8, 0.1), (0.58, 0.16), (0.56, 0.62)]],
+        [[(0.04, 0.08), (0.38, 0.1)], [(0.05, 0.68), (0.35, 0.7), (0.4, 0.95), (0.06, 0.9)]],
+    ),
+}
+_FREE_STROKE_WIDTH = 0.015
 
 
 class Photograph(NamedTuple):
@@ -60,10 +80,10 @@ def names_in(folder: str, count: int) -> list[str]:
     return names[:count] if count else names
 
 
-def load(folder: str, name: str) -> Photograph:
-    """One of the photographs that `names_in` lists."""
+def load(folder: str, name: str, composite_shape: Shape = (246, 300)) -> Photograph:
+    """One of the photographs that `names_in` lists. Those of a folder keep their own size."""
     if not folder:
-        return _composite(*name.split("-"))
+        return _composite(name, composite_shape)
     image = read_image(_find(folder, "images", name))
     mask_path = _find(folder, "masks", name)
     levels = read_image(mask_path)[..., 0]
@@ -82,21 +102,22 @@ def _find(folder: str, part: str, name: str) -> Path:
     raise InvalidInputError(f"{Path(folder, part)}: has no file for {name}")
 
 
-def _composite(inside: str, outside: str) -> Photograph:
-    truth = ~_pictures.horse()
+def free_photograph(name: str) -> tuple[Bytes, Strokes]:
+    """One of `FREE_PHOTOGRAPHS`, with strokes on its main object. It has no true mask."""
+    image = read_image(getattr(_pictures, name)())
+    marked = [
+        np.any([line(image.shape[:2], points, _FREE_STROKE_WIDTH) for points in lines], axis=0)
+        for lines in FREE_PHOTOGRAPHS[name]
+    ]
+    return image, Strokes(*marked)
+
+
+def _composite(name: str, shape: Shape) -> Photograph:
+    """It is the same under every seed, as a real photograph would be."""
+    number = COMPOSITES.index(name)
+    rng = np.random.default_rng(number)
+    truth = SILHOUETTES[number % len(SILHOUETTES)](shape, rng)
+    inside, outside = (resized_image(read_image(getattr(_pictures, part)()), shape) for part in name.split("-"))
     share = ndimage.gaussian_filter(truth.astype(float), _LENS_BLUR)[..., None]
-    image = np.rint(share * _picture(inside) + (1 - share) * _picture(outside)).astype(np.uint8)
-    strokes = Strokes(_rectangles(_OBJECT_STROKES) & truth, _rectangles(_BACKGROUND_STROKES) & ~truth)
-    return Photograph(image, strokes, truth, scored=np.ones(_SHAPE, bool))
-
-
-def _picture(name: str) -> Bytes:
-    pixels = getattr(_pictures, name)()
-    return resized_image(read_image(pixels), _SHAPE)
-
-
-def _rectangles(edges: list[tuple[int, int, int, int]]) -> Bools:
-    mask = np.zeros(_SHAPE, bool)
-    for top, bottom, left, right in edges:
-        mask[top:bottom, left:right] = True
-    return mask
+    image = np.rint(share * inside + (1 - share) * outside).astype(np.uint8)
+    return Photograph(image, random_strokes(truth, rng), truth, scored=np.ones(shape, bool))

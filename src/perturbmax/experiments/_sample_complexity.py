@@ -11,12 +11,23 @@ import perturbmax as pm
 from perturbmax._core import Floats
 from perturbmax.experiments._rows import UNKNOWN, Row, mean_row, row
 from perturbmax.experiments._tasks import Seeds, Task, grid, setting
-from perturbmax.perturb import deviation_radius, entropy_bound, gumbel_noise, independence_bound, tail_bound
+from perturbmax.perturb import (
+    deviation_radius,
+    entropy_bound,
+    gumbel_noise,
+    independence_bound,
+    sharp_radius,
+    sharp_tail_bound,
+    tail_bound,
+)
 
 # Mean absolute deviations by sample count, read off the figure of Orabona et al. 2014.
 _ORABONA_FIGURE = {1: 88.0, 5: 39.0, 10: 26.0}
 _ORABONA_SIDE = 100
-_SPIKE_ROWS_AT_ONCE = 500
+_SPOKE_TABLE = [[math.log(2), -50.0], [0.0, 0.0]]  # by the hub's label, and then the leaf's
+_ONE_VARIABLE_DEVIATIONS = [float(deviation) for deviation in range(11)]
+_VARIANCE_SAMPLES_A_REPEAT = 20
+_CONFIDENCE = 0.95
 
 
 @dataclass
@@ -41,6 +52,7 @@ class Config:
     large_side: int = setting(least=1)
     large_couplings: list[float] = setting(least=0)
     large_samples: int = setting(least=20)
+    variance_couplings: list[float] = setting(least=0, default=[0.0, 0.5, 1.0, 2.0, 4.0])
 
 
 class _Draws(NamedTuple):
@@ -51,7 +63,7 @@ class _Draws(NamedTuple):
 
 
 def tasks(config: Config) -> Iterator[Task]:
-    """Errors, tails and costs on spin glasses, and two models that are made to test one statement each."""
+    """Errors, tails and costs on spin glasses, and models that are made to test one statement each."""
     yield from grid(large_grid, coupling=config.large_couplings)
     yield from grid(error_by_samples, samples=config.sample_counts)
     yield from grid(error_by_size, side=config.sides)
@@ -59,6 +71,8 @@ def tasks(config: Config) -> Iterator[Task]:
     yield from grid(estimator_cost, coupling=config.cost_couplings, instance=range(config.cost_instances))
     yield from grid(spike_tails)
     yield from grid(one_variable)
+    yield from grid(one_variable_tails)
+    yield from grid(variance_by_coupling, coupling=config.variance_couplings, instance=range(config.cost_instances))
 
 
 def large_grid(config: Config, seeds: Seeds, coupling: float) -> Iterator[Row]:
@@ -115,20 +129,29 @@ def estimator_cost(config: Config, seeds: Seeds, coupling: float, instance: int)
 
 
 def spike_tails(config: Config, seeds: Seeds) -> Iterator[Row]:
-    """All zeros scores n ln 2 and every other labelling 0, so the maximiser is all zeros or each variable's best."""
+    """An attractive star. The hub's label 0 pins every leaf, and is worth as much as their freedom under label 1.
+
+    So about half of the samples have noise of about 0 on their maximiser, and the others of about n ln 2.
+    """
     count = config.spike_variables
-    parts_at_zeros = []
-    parts_at_best = []
-    for start in range(0, config.tail_repeats, _SPIKE_ROWS_AT_ONCE):
-        rows = min(_SPIKE_ROWS_AT_ONCE, config.tail_repeats - start)
-        noise = gumbel_noise((2, rows, count), rng=seeds.rng)
-        parts_at_zeros.append(noise[0].sum(axis=1))
-        parts_at_best.append(noise.max(axis=0).sum(axis=1))
-    at_zeros = np.concatenate(parts_at_zeros)
-    at_best = np.concatenate(parts_at_best)
-    spike = at_zeros + count * math.log(2)
-    draws = _Draws(maximum=np.maximum(spike, at_best), entropy=np.where(spike >= at_best, at_zeros, at_best))
+    spokes = [(0, leaf) for leaf in range(1, count)]
+    model = pm.pairwise_model(np.zeros((count, 2)), spokes, _SPOKE_TABLE)
+    draws = _draw(model, config.tail_repeats, seeds)
     return _tails(draws, count, 1, [share * count for share in config.spike_deviations])
+
+
+def one_variable_tails(config: Config, seeds: Seeds) -> Iterator[Row]:
+    """V is then one Gumbel variable, whose tail is the heaviest that the bounds must cover."""
+    draws = _draw(pm.Model([2], []), config.reference_samples, seeds)
+    return _tails(draws, 1, 1, _ONE_VARIABLE_DEVIATIONS)
+
+
+def variance_by_coupling(config: Config, seeds: Seeds, coupling: float, instance: int) -> Iterator[Row]:
+    """Var V on a mixed spin glass. Without couplings it is n pi^2/6, the most that it can be."""
+    maxima = _draw(
+        seeds.spin_glass(config.side, "mixed", coupling, instance), config.repeats * _VARIANCE_SAMPLES_A_REPEAT, seeds
+    ).maximum
+    yield mean_row("variance", _deviations(maxima, 1) ** 2, estimator="maximum", side=config.side)
 
 
 def one_variable(config: Config, seeds: Seeds) -> Iterator[Row]:
@@ -169,8 +192,11 @@ def _errors(config: Config, seeds: Seeds, side: int, samples: int) -> Iterator[R
     draws = _draw(seeds.spin_glass(side, "attractive", config.coupling), samples * config.repeats, seeds)
     for estimator, values in draws._asdict().items():
         yield mean_row("mean_absolute_error", np.abs(_deviations(values, samples)), estimator=estimator, **labels)
-    radius = deviation_radius(variables=side**2, samples=samples)
-    yield row("proved_95_percent_radius", "upper_bound", radius, estimator="maximum", **labels)
+    errors = np.abs(_deviations(draws.maximum, samples))
+    yield _quantile_row("measured_95_percent_radius", errors, estimator="maximum", **labels)
+    for quantity, bound in (("proved_95_percent_radius", deviation_radius), ("sharp_95_percent_radius", sharp_radius)):
+        radius = bound(variables=side**2, samples=samples, confidence=_CONFIDENCE)
+        yield row(quantity, "upper_bound", radius, estimator="maximum", **labels)
     yield mean_row("variance", _deviations(draws.maximum, 1) ** 2, estimator="maximum", **labels)
 
 
@@ -181,8 +207,19 @@ def _tails(draws: _Draws, variables: int, samples: int, deviations: list[float])
         for estimator, error in errors.items():
             yield mean_row("upper_tail", error >= deviation, estimator=estimator, **labels)
         yield mean_row("printed_event", errors["maximum"] <= deviation, estimator="maximum", **labels)
-        limit = tail_bound(deviation, variables=variables, samples=samples)
-        yield row("proved_tail", "upper_bound", limit, estimator="maximum", **labels)
+        for quantity, bound in (("proved_tail", tail_bound), ("sharp_tail", sharp_tail_bound)):
+            limit = bound(deviation, variables=variables, samples=samples)
+            yield row(quantity, "upper_bound", limit, estimator="maximum", **labels)
+        # What the bound would be if V had a normal tail. It has not, so this is the tests' negative control.
+        normal = math.exp(-3 * samples * deviation**2 / (math.pi**2 * variables))
+        yield row("normal_tail", "approximation", normal, estimator="maximum", **labels)
+
+
+def _quantile_row(quantity: str, errors: Floats, **labels: object) -> Row:
+    """Its standard error comes from that of the share of errors below it."""
+    spread = math.sqrt(_CONFIDENCE * (1 - _CONFIDENCE) / len(errors))
+    low, middle, high = np.quantile(errors, [_CONFIDENCE - spread, _CONFIDENCE, min(_CONFIDENCE + spread, 1.0)])
+    return row(quantity, "estimate", middle, (high - low) / 2, **labels)
 
 
 def _rmse_row(errors: Floats, **labels: object) -> Row:

@@ -10,17 +10,20 @@ import numpy as np
 
 import perturbmax as pm
 from perturbmax import learning
-from perturbmax._core import Floats, LazyModule
+from perturbmax._core import Floats, LazyModule, count_pairs
 from perturbmax.experiments._enumeration import all_labellings, complete_graph
 from perturbmax.experiments._rows import UNKNOWN, Row, row, timed, timing_row
 from perturbmax.experiments._tasks import Seeds, Task, grid, setting
+from perturbmax.model import as_pairs
 
 _stats = LazyModule("scipy.stats")
 
 T = TypeVar("T")
 
-AMPLIFIES_ROUNDING = True
+REPLICATES = ("instance",)
 METHODS = ("perturb-max", "block perturb-max", "gibbs", "metropolis", "swendsen-wang", "smc")
+_CHAINS = ("gibbs", "metropolis", "swendsen-wang")
+_CHAIN_SWEEPS_A_SAMPLE = 1.5  # with the warm-up
 _TIMED_INSTANCES = 2
 _UNREACHABLE_RATE = 2e6  # samples a second; asking for these leaves the time limit to end a run
 _LEAST_EXPECTED_COUNT = 10
@@ -62,8 +65,18 @@ def tasks(config: Config) -> Iterator[Task]:
 
 
 def by_coupling(config: Config, seeds: Seeds, coupling: float, instance: int) -> Iterator[Row]:
-    """Each method's marginal error on a spin glass."""
-    return _marginal_errors(config, seeds, seeds.spin_glass(config.side, "attractive", coupling, instance))
+    """Each method's marginal error on a spin glass, and the work that it was given."""
+    model = seeds.spin_glass(config.side, "attractive", coupling, instance)
+    truth = pm.marginals(model, "exact").value
+    for method in config.methods:
+        found = _ask(pm.marginals, config, seeds, method, model, samples=_sample_count(config, method))
+        labels = {"method": method, "side": config.side, "samples": found.samples}
+        yield row("marginal_error", "estimate", np.abs(found.value - truth).mean(), UNKNOWN, **labels)
+        if isinstance(found, pm.ChainEstimate):
+            yield row("r_hat", "estimate", found.r_hat, UNKNOWN, **labels)
+            yield row("sweeps", "exact", _CHAIN_SWEEPS_A_SAMPLE * found.samples, **labels)
+        elif method == "smc":
+            yield row("sweeps", "exact", config.steps * found.samples, **labels)
 
 
 def total_variation(config: Config, seeds: Seeds, coupling: float, instance: int) -> Iterator[Row]:
@@ -92,10 +105,23 @@ def by_time(config: Config, seeds: Seeds, instance: int) -> Iterator[Row]:
 
 
 def data_terms(config: Config, seeds: Seeds, fields: str, coupling: float, instance: int) -> Iterator[Row]:
-    """The same couplings with and without fields. Without, every marginal is 1/2 by symmetry."""
+    """The same couplings with and without fields.
+
+    Without, every unary marginal is 1/2 by symmetry, which coin flips get right. Pair marginals tell them apart.
+    """
     field = 1.0 if fields == "data" else 0.0
     model = seeds.spin_glass(config.side, "attractive", coupling, instance, field=field)
-    return _marginal_errors(config, seeds, model)
+    true_singles = pm.marginals(model, "exact").value.reshape(-1, 2)
+    true_pairs = pm.pair_marginals(model, "exact").value
+    for method in (*config.methods, "coin flips"):
+        labels = {"method": method, "side": config.side, "samples": _sample_count(config, method)}
+        pairs, r_hat = _pair_marginals(config, seeds, method, model)
+        singles = _unary_marginals(pairs, model)
+        total_variations = np.abs(pairs - true_pairs).sum(axis=(1, 2)) / 2
+        yield row("marginal_error", "estimate", np.abs(singles - true_singles).mean(), UNKNOWN, **labels)
+        yield row("pair_marginal_error", "estimate", total_variations.mean(), UNKNOWN, **labels)
+        if r_hat is not None:
+            yield row("r_hat", "estimate", r_hat, UNKNOWN, **labels)
 
 
 def exactness(config: Config, seeds: Seeds) -> Iterator[Row]:
@@ -120,6 +146,8 @@ def polytope(config: Config, seeds: Seeds, instance: int) -> Iterator[Row]:
     )
     reached = pm.pair_marginals(model, "perturb-max", samples=10**6, rng=seeds.rng)
     yield row("largest_moment_error", "estimate", np.abs(reached.value - pairs).max(), reached.stderr.max())
+    independent = singles[edges[:, 0], :, None] * singles[edges[:, 1], None, :]
+    yield row("largest_moment_error_with_no_edges", "exact", np.abs(independent - pairs).max())
 
 
 def _ask(verb: Callable[..., T], config: Config, seeds: Seeds, method: str, *arguments: object, **options: object) -> T:
@@ -133,15 +161,34 @@ def _ask(verb: Callable[..., T], config: Config, seeds: Seeds, method: str, *arg
         return verb(*arguments, method=method, rng=seeds.rng, **options)
 
 
-def _marginal_errors(config: Config, seeds: Seeds, model: pm.Model) -> Iterator[Row]:
-    truth = pm.marginals(model, "exact").value
-    for method in config.methods:
-        samples = config.particles if method == "smc" else config.samples
-        found = _ask(pm.marginals, config, seeds, method, model, samples=samples)
-        labels = {"method": method, "side": config.side, "samples": found.samples}
-        yield row("marginal_error", "estimate", np.abs(found.value - truth).mean(), UNKNOWN, **labels)
-        if isinstance(found, pm.ChainEstimate):
-            yield row("r_hat", "estimate", found.r_hat, UNKNOWN, **labels)
+def _sample_count(config: Config, method: str) -> int:
+    return config.particles if method == "smc" else config.samples
+
+
+def _pair_marginals(config: Config, seeds: Seeds, method: str, model: pm.Model) -> tuple[Floats, float | None]:
+    """A method's for every edge, and R-hat if it is a chain."""
+    samples = _sample_count(config, method)
+    if method == "coin flips":
+        labels, r_hat = seeds.rng.integers(2, size=(samples, model.num_variables)), None
+    elif method in _CHAINS:  # they have no verb for pairs
+        drawn = _ask(pm.sample, config, seeds, method, model, samples)
+        assert isinstance(drawn, pm.ChainSamples)
+        labels, r_hat = drawn.labels.reshape(samples, -1), drawn.r_hat
+    else:
+        return _ask(pm.pair_marginals, config, seeds, method, model, samples=samples).value, None
+    edges = as_pairs(model, None)
+    counts = np.zeros((len(edges), 2, 2))
+    count_pairs(labels, edges, counts)
+    return counts / samples, r_hat
+
+
+def _unary_marginals(pairs: Floats, model: pm.Model) -> Floats:
+    """Those that the edges' marginals imply."""
+    first, second = as_pairs(model, None).T
+    singles = np.empty((model.num_variables, 2))
+    singles[first] = pairs.sum(axis=2)
+    singles[second] = pairs.sum(axis=1)
+    return singles
 
 
 def _histograms(config: Config, seeds: Seeds, method: str, model: pm.Model) -> tuple[Floats, Floats]:

@@ -10,15 +10,22 @@ from PIL import Image
 from scipy import ndimage
 
 from perturbmax._core import Bools, Bytes, Floats, LazyModule, Singles
+from perturbmax.experiments import _doubts
 from perturbmax.experiments._optional import optional_package
-from perturbmax.experiments._photographs import Photograph, load, names_in
+from perturbmax.experiments._photographs import Photograph, free_photograph, load, names_in
 from perturbmax.experiments._rows import UNKNOWN, Row, row
 from perturbmax.experiments._tasks import Seeds, Task, grid, setting
-from perturbmax.segmentation import Segmentation, segment
+from perturbmax.segmentation import Segmentation, Strokes, segment
 
 _metrics = LazyModule("sklearn.metrics")
 
-AMPLIFIES_ROUNDING = True
+REPLICATES = ("photograph",)
+_ABLATIONS = {
+    "distance alone": _doubts.distance_alone,
+    "samples alone": _doubts.samples_alone,
+    "pixel noise": _doubts.marginal_entropy,
+    "expected noise": _doubts.expected_noise,
+}
 _BINS = 10
 _GRABCUT_MIXTURE_SHAPE = (1, 65)  # OpenCV wants room for its five Gaussians
 # In pixels.
@@ -26,7 +33,9 @@ _THIN_RADIUS = 6
 _NEAR_BOUNDARY = 8
 _CLEAR_OF_OBJECT = 3
 _CLUTTER_RADIUS = 8.0
-_THUMBNAIL = (200, 200)
+_THUMBNAIL = (300, 300)
+_REAL_PHOTOGRAPH = "coffee"
+_OBJECT_COLOUR, _BACKGROUND_COLOUR = (255, 0, 0), (0, 0, 255)  # as users paint them
 
 
 @dataclass
@@ -38,11 +47,14 @@ class Config:
     samples: int = setting(least=2)
     grabcut_rounds: int = setting(least=1)
     pictures: int = setting(least=0)
+    pixel_samples: int = setting(least=2, default=100)
 
 
 def tasks(config: Config) -> Iterator[Task]:
-    """One for each photograph."""
-    return grid(quality, photograph=names_in(config.photos, config.count))
+    """One for each photograph. Composites are shown beside a real photograph."""
+    yield from grid(quality, photograph=names_in(config.photos, config.count))
+    if config.pictures and not config.photos:
+        yield from grid(real_photograph, photograph=[_REAL_PHOTOGRAPH])
 
 
 def quality(config: Config, seeds: Seeds, photograph: str) -> Iterator[Row]:
@@ -58,8 +70,11 @@ def quality(config: Config, seeds: Seeds, photograph: str) -> Iterator[Row]:
         yield row("iou", "exact", photo.overlap(mask), method=method)
     is_wrong = photo.errors(result.mask)
     if is_wrong.any():
-        auroc = _metrics.roc_auc_score(is_wrong[photo.scored], result.uncertainty[photo.scored])
-        yield row("auroc", "estimate", auroc, UNKNOWN)
+        yield _auroc_row("auroc", photo, result, result.uncertainty)
+        for method, doubt in _ABLATIONS.items():
+            yield _auroc_row(
+                "auroc_by_method", photo, result, doubt(result, config.pixel_samples, seeds.rng), method=method
+            )
     yield from _calibration(photo, result.probability)
     for region, pixels in _regions(photo).items():
         if pixels.any():
@@ -67,7 +82,20 @@ def quality(config: Config, seeds: Seeds, photograph: str) -> Iterator[Row]:
             yield row("error_rate", "exact", is_wrong[pixels].mean(), region=region)
             yield row("mean_uncertainty", "estimate", uncertainty, UNKNOWN, region=region)
     if photograph in names_in(config.photos, config.count)[: config.pictures]:
-        yield from _pictures(result)
+        yield from _pictures(result, photo.strokes)
+        yield _picture("truth", _grey(photo.truth))
+
+
+def real_photograph(config: Config, seeds: Seeds, photograph: str) -> Iterator[Row]:
+    """Only pictures, since it has no true mask."""
+    image, strokes = free_photograph(photograph)
+    return _pictures(segment(image, strokes, samples=config.samples, rng=seeds.rng), strokes)
+
+
+def _auroc_row(quantity: str, photo: Photograph, result: Segmentation, doubt: Singles, **labels: object) -> Row:
+    """How well a map ranks the mask's wrong pixels above its right ones."""
+    auroc = _metrics.roc_auc_score(photo.errors(result.mask)[photo.scored], doubt[photo.scored])
+    return row(quantity, "estimate", auroc, UNKNOWN, **labels)
 
 
 def grabcut(photo: Photograph, rounds: int) -> Bools:
@@ -116,22 +144,29 @@ def _clutter(image: Bytes, background: Bools) -> Floats:
     return total / np.maximum(weight, 1e-9)
 
 
-def _pictures(result: Segmentation) -> Iterator[Row]:
-    """Thumbnails as base64 JPEG, so that the figure still comes from the table alone."""
+def _pictures(result: Segmentation, strokes: Strokes) -> Iterator[Row]:
+    painted = result.image.copy()
+    painted[strokes.foreground] = _OBJECT_COLOUR
+    painted[strokes.background] = _BACKGROUND_COLOUR
     layers = {
+        "strokes": painted,
         "MAP mask": result.overlay,
         "a sample": _grey(result.samples[0]),
         "another sample": _grey(result.samples[1]),
         "probability": _grey(result.probability),
         "uncertainty": _grey(result.uncertainty),
     }
-    for name, pixels in layers.items():
-        image = Image.fromarray(pixels)
-        image.thumbnail(_THUMBNAIL)
-        buffer = io.BytesIO()
-        image.save(buffer, "JPEG", quality=80)
-        encoded = base64.b64encode(buffer.getvalue()).decode()
-        yield row("picture", "approximation", np.nan, UNKNOWN, region=name, picture=encoded)
+    return (_picture(name, pixels) for name, pixels in layers.items())
+
+
+def _picture(name: str, pixels: Bytes) -> Row:
+    """A thumbnail as base64 JPEG, which the pipeline stores beside the table."""
+    image = Image.fromarray(pixels)
+    image.thumbnail(_THUMBNAIL)
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG", quality=85)
+    encoded = base64.b64encode(buffer.getvalue()).decode()
+    return row("picture", "approximation", np.nan, UNKNOWN, region=name, picture=encoded)
 
 
 def _grey(shares: Bools | Singles) -> Bytes:

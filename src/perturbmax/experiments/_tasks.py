@@ -1,5 +1,6 @@
 """What an experiment declares: checked settings, and independent tasks that each yield rows of a tidy table."""
 
+import copy
 import dataclasses
 import hashlib
 import itertools
@@ -58,9 +59,17 @@ class Seeds:
         return spin_glass((side, side), coupling=coupling, attractive=sign == "attractive", rng=rng, **options)
 
 
-def setting(*, least: float | None = None, most: float | None = None, choices: tuple[str, ...] = ()) -> Any:
-    """A config field whose value, or each of whose items, must lie in a range or among some choices."""
-    return dataclasses.field(metadata={"least": least, "most": most, "choices": choices})
+def setting(
+    *, least: float | None = None, most: float | None = None, choices: tuple[str, ...] = (), default: object = None
+) -> Any:
+    """A config field whose value, or each of whose items, must lie in a range or among some choices.
+
+    A key that a release has added has a `default`, so that older config files still work.
+    """
+    rule = {"least": least, "most": most, "choices": choices}
+    if default is None:
+        return dataclasses.field(metadata=rule)
+    return dataclasses.field(metadata=rule, default_factory=lambda: copy.copy(default))
 
 
 def check_settings(config: Any) -> None:

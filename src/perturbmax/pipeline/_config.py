@@ -78,7 +78,7 @@ def resolve(composed: "DictConfig") -> Settings:
 
 def _schema(config_class: type) -> type:
     """A dataclass for the whole config."""
-    experiment = dataclasses.make_dataclass(config_class.__name__, [("name", str)], bases=(config_class,))
+    experiment = dataclasses.make_dataclass(config_class.__name__, [("name", str)], bases=(config_class,), kw_only=True)
     return dataclasses.make_dataclass("config", [("seed", int), ("scale", _Scale), ("experiment", experiment)])
 
 

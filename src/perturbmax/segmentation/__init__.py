@@ -1,5 +1,6 @@
 """Segmenting a photograph from strokes or a box, with its uncertainty."""
 
+from perturbmax.segmentation._cuts import sampler_for as sampler_for
 from perturbmax.segmentation._images import (
     fitted_shape as fitted_shape,
     png_bytes as png_bytes,
@@ -7,7 +8,7 @@ from perturbmax.segmentation._images import (
     resized as resized,
     resized_image as resized_image,
 )
-from perturbmax.segmentation._masks import inner_boundary as inner_boundary
+from perturbmax.segmentation._masks import inner_boundary as inner_boundary, signed_distance as signed_distance
 from perturbmax.segmentation._segment import (
     Segmentation,
     Segmenter as Segmenter,
@@ -16,6 +17,7 @@ from perturbmax.segmentation._segment import (
 )
 from perturbmax.segmentation._strokes import Strokes, read_strokes
 from perturbmax.segmentation._suggestions import (
+    densest_window as densest_window,
     expected_gain as expected_gain,
     most_uncertain as most_uncertain,
     polygon_vertices as polygon_vertices,

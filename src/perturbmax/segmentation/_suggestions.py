@@ -35,7 +35,12 @@ def polygon_vertices(mask: Bools, tolerance: float = 1.0) -> int:
 
 def most_uncertain(result: Segmentation, size: int) -> Pixel:
     """The window, `size` pixels wide, that holds the most uncertainty."""
-    return _peaks(result.uncertainty, size, 1)[0]
+    return densest_window(result.uncertainty, size)
+
+
+def densest_window(doubt: Singles, size: int) -> Pixel:
+    """The same for any map of doubt."""
+    return _peaks(doubt, size, 1)[0]
 
 
 def expected_gain(result: Segmentation, size: int) -> Pixel:

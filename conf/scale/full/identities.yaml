@@ -1,0 +1,2 @@
+instances: 20
+samples: 1000000
