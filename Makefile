@@ -1,4 +1,5 @@
 # make              reproduce the papers (make scale=smoke, make scale=full)
+# make accept       take that run's tables, timings included, as results/ and as the reference
 # make test         run the tests
 # make lint         ruff, mypy and import-linter
 # make docs         build the manual into site/
@@ -10,11 +11,16 @@ UV := $(if $(shell command -v uv),uv,.tools/bin/uv)
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: reproduce figures test test-slurm lint docs benchmark setup lock
+.PHONY: reproduce accept figures test test-slurm lint docs benchmark setup lock
 
+# Forcing the last rule, which does nothing, makes a run with nothing to do end with its summary too.
 reproduce: $(READY)
-	"$(BIN)/python" -m perturbmax.pipeline clear-stale-lock
-	"$(BIN)/snakemake" --config "scale=$(scale)"
+	@"$(BIN)/python" -m perturbmax.pipeline clear-stale-lock
+	@"$(BIN)/snakemake" --quiet host --keep-going --forcerun all --config "scale=$(scale)" progress=True
+
+accept: $(READY)
+	"$(BIN)/python" -m perturbmax.pipeline accept work/tables results results/reference
+	@$(MAKE) --no-print-directory reproduce scale=default
 
 figures: $(READY)
 	"$(BIN)/snakemake" figures --config "scale=$(scale)"

@@ -1,13 +1,15 @@
-"""Reproduce both papers. See docs/pipeline.md.
+"""Reproduce Hazan's talk and the supplement of Sontag et al. See docs/pipeline.md.
 
-    snakemake                        recompute every table and figure, and check them against results/reference/
+    snakemake                        recompute every table and figure, check them, and write outputs/report.html
     snakemake figures                redraw from the tables as they stand
     snakemake --config scale=smoke   or scale=full; both write under outputs/
     snakemake --config models=DIR    your own data; also photos=DIR, or train=FILE test=FILE
 """
 
+from pathlib import Path
+
 from perturbmax import PerturbMaxError
-from perturbmax.pipeline import Workflow, mark_alive
+from perturbmax.pipeline import Workflow, mark_alive, show_progress
 
 mark_alive()
 try:
@@ -15,27 +17,39 @@ try:
 except PerturbMaxError as error:
     raise WorkflowError(str(error)) from None
 
+if config.get("progress"):
+    show_progress(logger)
+
 STEP = flow.step
+# What this run measured, with its own timings. The committed results/ follows it only where more than those changed.
+MEASURED = flow.work + "/tables/{experiment}.csv"
 TABLE = flow.results + "/{experiment}.csv"
-FIGURES = [flow.figures + "/{experiment}.png", flow.figures + "/{experiment}.pdf"]
+FIGURE = flow.figures + "/{experiment}{part}"
 VERIFIED = flow.work + "/{experiment}.verified"
+SUMMARY = flow.work + "/summary.txt"
 LOGS = flow.work + "/logs"
 LIGHT = {"mem_mb": 1500, "runtime": 10}  # minutes
 
 
 wildcard_constraints:
     experiment="|".join(flow.experiments),
+    part="|".join(flow.parts),
     shard=r"\d+",
 
 
 localrules: all, figures
 
 
+onsuccess:
+    if any(job.rule.name == "all" for job in workflow.dag.jobs):
+        print(Path(SUMMARY).read_text(), end="")
+
+
 rule all:
     input:
-        # Only the default run has reference values.
-        tables=expand(VERIFIED if flow.results == "results" else TABLE, experiment=flow.checked),
-        figures=expand(FIGURES, experiment=flow.experiments),
+        tables=expand(TABLE, experiment=flow.checked),
+        figures=flow.figure_files,
+        report=[flow.report, SUMMARY],
 
 
 rule shard:
@@ -43,6 +57,7 @@ rule shard:
     log: LOGS + "/{experiment}-{shard}.log"
     # An experiment that takes timings has the machine to itself.
     threads: lambda wildcards: workflow.cores if flow.is_timed(wildcards) else 1
+    priority: lambda wildcards: 3 if flow.is_central(wildcards) else 1
     params:
         settings=flow.settings,
         shards=flow.shard_count,
@@ -57,43 +72,60 @@ rule table:
     output:
         table=update(TABLE),
         record=update(flow.results + "/{experiment}.json"),
+        measured=MEASURED,
     log: LOGS + "/{experiment}-table.log"
+    priority: lambda wildcards: 4 if flow.is_central(wildcards) else 2
     params: settings=flow.settings
     resources: **LIGHT
-    shell: "{STEP} table {params.settings:q} {output.table:q} {input:q} 2> {log:q}"
+    shell: "{STEP} table {params.settings:q} {output.measured:q} {output.table:q} {flow.storing} {input:q} 2> {log:q}"
 
 
 rule figure:
     input: TABLE
-    output: [update(path) for path in FIGURES]
-    log: LOGS + "/{experiment}-figure.log"
+    output: update(FIGURE + ".png"), update(FIGURE + ".pdf")
+    log: LOGS + "/{experiment}{part}-figure.log"
+    priority: lambda wildcards: 4 if flow.is_central(wildcards) else 0
     params: sources=flow.figure_sources
     resources: **LIGHT
-    shell: "{STEP} figures {flow.figures:q} {input:q} 2> {log:q}"
+    shell: "{STEP} figure {flow.figures:q} {input:q} '{wildcards.part}' 2> {log:q}"
 
 
 rule claims:
-    input: expand(TABLE, experiment=flow.experiments)
+    input:
+        tables=expand(TABLE, experiment=flow.experiments),
+        measured=expand(MEASURED, experiment=flow.experiments),
     output:
         table=update(flow.results + "/claims.csv"),
         record=update(flow.results + "/claims.json"),
+        measured=MEASURED.format(experiment="claims"),
     log: LOGS + "/claims.log"
+    priority: 2
     params: sources=flow.claim_sources
     resources: **LIGHT
-    shell: "{STEP} claims {output.table:q} {input:q} 2> {log:q}"
+    shell: "({STEP} claims {output.table:q} {input.tables:q} && {STEP} claims {output.measured:q} {input.measured:q}) 2> {log:q}"
 
 
-# Asking for the shards, which git ignores, is what makes a fresh clone recompute its committed tables.
 rule verify:
-    input:
-        table=TABLE,
-        shards=lambda wildcards: [] if wildcards.experiment == "claims" else flow.shards(wildcards),
+    input: TABLE, MEASURED
     output: VERIFIED
     log: LOGS + "/{experiment}-verify.log"
+    priority: 2
     params: reference=flow.reference
     wildcard_constraints: experiment="|".join(flow.checked)
     resources: **LIGHT
-    shell: "{STEP} verify {input.table:q} results/reference/{wildcards.experiment}.csv {output:q} 2> {log:q} && cat {output:q}"
+    shell: "{STEP} verify results/reference/{wildcards.experiment}.csv {output:q} {input:q} 2> {log:q}"
+
+
+rule report:
+    input:
+        tables=expand(MEASURED, experiment=flow.experiments),
+        checks=expand(VERIFIED, experiment=flow.checked if flow.is_committed else []),
+    output: page=flow.report, summary=SUMMARY
+    log: LOGS + "/report.log"
+    priority: 2
+    params: sources=flow.report_sources
+    resources: **LIGHT
+    shell: "{STEP} report {output.page:q} {output.summary:q} {input:q} 2> {log:q}"
 
 
 # The tables are params, not inputs, so that no experiment runs.

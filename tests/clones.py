@@ -59,11 +59,17 @@ class Clone:
         assert (run.returncode == 0) == check, run.stdout
         return run.stdout
 
-    def start_make(self):
+    def start_make(self, *targets):
         """`make` in a process group of its own, on this environment instead of a new one."""
-        words = ["make", f"BIN={self.bin}", "READY="]
+        words = ["make", "--no-print-directory", *targets, f"BIN={self.bin}", "READY="]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
         return subprocess.Popen(words, cwd=self.root, env=self.environment(), **options)
+
+    def make(self, *targets, check=True):
+        with self.start_make(*targets) as run:
+            output = run.communicate()[0]
+        assert (run.returncode == 0) == check, output
+        return output
 
     def due(self, *words):
         """How many jobs of each rule and experiment a run would start."""

@@ -76,7 +76,9 @@ def test_a_version_1_annotation_opens():
 
 
 def test_a_version_1_table_opens(cli, tmp_path):
-    shutil.copytree(FORMATS / "table-v1", tmp_path / "0")
+    (tmp_path / "0").mkdir()
+    for file in (FORMATS / "table-v1").glob("partition_bounds.*"):
+        shutil.copy(file, tmp_path / "0")
     assert cli("collect", tmp_path)[0] == 0
     pd.testing.assert_frame_equal(
         pd.read_csv(tmp_path / "collected.csv"), pd.read_csv(FORMATS / "table-v1/partition_bounds.csv")

@@ -6,80 +6,160 @@ import pytest
 from scipy import stats
 from support import ROOT
 
-from perturbmax.claims import judge
-from perturbmax.claims._tests import FALSE_ALARM, Comparison, all_of, paired, verdict
+from perturbmax.claims import PROJECT, judge
+from perturbmax.claims._claim import Finding
+from perturbmax.claims._comparisons import FALSE_ALARM, Comparison, all_of, compare, paired
+from perturbmax.pipeline._tables import read_table
+
+COMMITTED = {path.stem: read_table(path) for path in (ROOT / "results").glob("*.csv")}
+CLAIMS = COMMITTED["claims"].fillna("").to_dict("records")
+
+# For each claim: how it opens, which rows of its table to change and how, and the verdict that must follow.
+CHANGES = [
+    ("Printed: exp", "estimator == 'printed_law'", "value - 0.5772", "reproduced"),
+    ("Printed: exp", "estimator == 'zero_mean_law'", "value + 0.1", "refuted"),
+    (
+        "With one Gumbel draw for every joint state, the maximum has",
+        "quantity == 'full_noise_gap'",
+        "value + 0.025",
+        "refuted",
+    ),
+    (
+        "With one Gumbel draw for every joint state, the maximum has",
+        "quantity == 'unary_noise_gap'",
+        "0",
+        "inconclusive",
+    ),
+    ("With one Gumbel draw for every joint state, the maximum is", "noise == 'full'", "1e-4", "refuted"),
+    ("With one Gumbel draw for every joint state, the maximum is", "noise == 'unary'", "0.5", "inconclusive"),
+    ("ln Z is at most", "quantity == 'log_z'", "value + 0.3", "refuted"),
+    ("Perturbations of higher", "block_size == 10", "value + 20", "refuted"),
+    ("The expected noise", "quantity == 'perturb_max_bound'", "value - 0.005", "refuted"),
+    ("The entropy bound is zero", "model == 'point_mass'", "value + 0.2", "refuted"),
+    ("The entropy bound is zero", "model == 'point_mass'", "value - 0.2", "refuted"),
+    ("The entropy bound is largest", "strength > 0", "value + 0.02", "refuted"),
+    ("The perturb-max entropy bound is", "quantity == 'independence_bound'", "value - 0.02", "refuted"),
+    ("The perturb-max entropy bound needs", "estimator == 'independence'", "value * 3", "reproduced"),
+    ("Our centred", "estimator == 'independence'", "value * 1.5", "reproduced"),
+    ("The mean of M", "quantity == 'upper_tail'", "value + 0.5", "refuted"),
+    ("The mean of M", "quantity == 'normal_tail'", "1", "inconclusive"),
+    ("That mean has", "quantity == 'sharp_tail'", "value / 3", "refuted"),
+    ("Printed: P[", "quantity == 'proved_tail'", "1", "reproduced"),
+    ("Printed: the tail", "quantity == 'proved_tail'", "1", "reproduced"),
+    ("Printed: the variance", "quantity == 'variance'", "value * 3", "refuted"),
+    ("The variance of the", "quantity == 'variance'", "value * 1.02", "refuted"),
+    ("A sample of a large", "method == 'ours'", "value + 100", "refuted"),
+    ("With one Gumbel draw for every joint state, the maximiser", "method == 'gumbel-max'", "0", "refuted"),
+    ("On a tree", "method == 'tree'", "0", "refuted"),
+    ("On a tree", "method == 'perturb-max'", "0.5", "inconclusive"),
+    ("Perturb-max with rejections", "method == 'rejection'", "0", "refuted"),
+    ("In practice", "method == 'perturb-max'", "value / 10", "reproduced"),
+    ("In practice", "method != 'MAP labels'", "0.01", "inconclusive"),
+    ("On models fitted", "method == 'perturb-max'", "value / 2", "reproduced"),
+    ("Attractive Ising", "fields == 'none'", "value + 0.1", "refuted"),
+    ("Attractive Ising", "method == 'coin flips'", "0.001", "inconclusive"),
+    ("The gradient", "quantity == 'slope'", "value + 0.004", "refuted"),
+    ("Perturb-max models reach", "quantity == 'largest_moment_error'", "1", "inconclusive"),
+    ("Perturb-max models reach", "quantity == 'largest_moment_error_with_no_edges'", "0", "inconclusive"),
+    ("The most likely mask is inaccurate on", "region == 'thin parts'", "value + 0.2", "reproduced"),
+    ("The most likely mask is inaccurate in", "region == 'calm'", "value + 0.2", "refuted"),
+    ("Perturb-max samples show", "method == 'pixel noise'", "value + 0.4", "reproduced"),
+    ("Perturb-max samples show", "method == 'pixel noise'", "value - 0.3", "refuted"),
+    ("Our samples", "method == 'samples alone'", "value + 0.3", "reproduced"),
+    ("Our uncertainty map", "quantity == 'auroc'", "value - 0.3", "refuted"),
+    ("Annotating where", "rule == 'expected_noise' and budget > 0", "0", "reproduced"),
+    (
+        "The talk's measure guides annotation better than the",
+        "rule == 'expected_noise' and budget > 0",
+        "0",
+        "reproduced",
+    ),
+    (
+        "The talk's measure guides annotation better than d",
+        "rule == 'expected_noise' and budget > 0",
+        "0",
+        "reproduced",
+    ),
+    ("The window that", "rule == 'distance_alone' and budget > 0", "0", "refuted"),
+    ("Every pairwise", "panel == 'canonical'", "value + 1e-5", "refuted"),
+    ("Figure 1", "quantity == 'canonical'", "value + 1", "refuted"),
+    ("In Figure 1", "quantity == 'canonical_unary'", "value / degree", "refuted"),
+    ("The construction", "quantity == 'examples'", "value + 1", "refuted"),
+    ("Printed: the input", "clamp == 'corrected'", "value + 1", "refuted"),
+    ("Some examples", "quantity == 'worst_pair_error'", "value + 0.001", "refuted"),
+    ("A model can be learnt", "quantity == 'largest_error'", "value * 2", "refuted"),
+    ("A model can be learnt", "quantity == 'largest_error_from_random_inputs'", "0", "inconclusive"),
+    ("Pseudo-max training approaches", "method == 'pseudo-max'", "value + 0.3", "refuted"),
+    ("Pseudo-max training approaches", "method == 'no edges'", "value - 0.07", "inconclusive"),
+    ("Identification rests", "inputs == 'filtered'", "value * 10", "reproduced"),
+    ("Pseudo-max trains much", "method == 'pseudo-max'", "value + 100", "refuted"),
+    ("On real data, pseudo-max", "method == 'pseudo-max'", "value + 0.015", "refuted"),
+    ("On real data, the edges", "method == 'no edges'", "0", "refuted"),
+    ("Steps along", "source == 'model'", "value + 0.02", "inconclusive"),
+]
 
 
-@pytest.fixture
-def tables():
-    return {path.stem: pd.read_csv(path) for path in (ROOT / "results").glob("*.csv")}
+def claim_that_opens(opening, claims):
+    (claim,) = (row for row in claims if row["claim"].startswith(opening))
+    return claim
 
 
-def verdict_of(tables, opening):
-    (claim,) = (row for row in judge(tables) if row["claim"].startswith(opening))
-    return claim["verdict"]
+def test_the_committed_claims_follow_from_the_committed_tables():
+    assert judge(COMMITTED) == CLAIMS
 
 
-def test_the_committed_claims_follow_from_the_committed_tables(tables):
-    assert judge(tables) == tables["claims"].to_dict("records")
-
-
-def test_the_five_printed_statements_fail_and_their_corrections_hold(tables):
-    assert [row["verdict"] for row in judge(tables) if row["claim"].startswith("Printed")] == ["corrected"] * 5
+def test_two_corrections_are_findings_and_three_are_slips():
+    printed = [row for row in CLAIMS if row["claim"].startswith("Printed")]
+    assert {row["verdict"] for row in printed} == {"corrected"}
+    assert sorted(row["correction"] for row in printed) == ["finding"] * 2 + ["slip"] * 3
+    assert [row for row in CLAIMS if row["verdict"] == "corrected"] == printed
 
 
 @pytest.mark.parametrize(
-    ("opening", "table", "rows", "shift", "expected"),
-    [
-        ("Printed: exp", "sample_complexity", "estimator == 'printed_law'", -np.euler_gamma, "reproduced"),
-        ("Printed: exp", "sample_complexity", "estimator == 'zero_mean_law'", 0.1, "refuted"),
-        ("ln Z is at most", "partition_bounds", "quantity == 'log_z'", 1, "refuted"),
-        ("The expected noise", "entropy_bounds", "quantity == 'perturb_max_bound'", -0.1, "refuted"),
-        ("The entropy bound is zero", "entropy_bounds", "model == 'point_mass'", 1, "refuted"),
-        ("The entropy bound is zero", "entropy_bounds", "model == 'point_mass'", -1, "refuted"),
-        ("The entropy bound is largest", "entropy_bounds", "quantity == 'perturb_max_bound'", 1, "refuted"),
-        ("The perturb-max entropy bound is", "entropy_bounds", "quantity == 'independence_bound'", -1, "refuted"),
-        ("The perturb-max entropy bound needs", "sample_complexity", "estimator == 'independence'", 9, "reproduced"),
-        ("The mean of M", "sample_complexity", "quantity == 'upper_tail'", 0.5, "refuted"),
-        ("Printed: P[", "sample_complexity", "quantity == 'proved_tail'", 1, "reproduced"),
-        ("Printed: the tail", "sample_complexity", "quantity == 'proved_tail'", 1, "reproduced"),
-        ("Printed: the variance", "sample_complexity", "quantity == 'variance'", 100, "refuted"),
-        ("A sample of a large", "scaling", "method == 'ours'", 100, "refuted"),
-        (
-            "With one Gumbel draw for every joint state, the maximum has",
-            "bound_tightness",
-            "quantity == 'full_noise_gap'",
-            1,
-            "refuted",
-        ),
-        ("On a tree", "sampler_accuracy", "method == 'tree'", -1, "refuted"),
-        ("On a tree", "sampler_accuracy", "method == 'perturb-max'", 0.5, "inconclusive"),
-        ("In practice", "sampler_accuracy", "method == 'perturb-max'", -1, "reproduced"),
-        ("Attractive Ising", "sampler_accuracy", "fields == 'none'", 1, "refuted"),
-        ("Perturb-max models reach", "sampler_accuracy", "panel == 'polytope'", 1, "inconclusive"),
-        ("Perturbations of higher", "bound_tightness", "block_size == 10", 20, "refuted"),
-        ("Pseudo-max training approaches", "learning_curves", "method == 'pseudo-max'", 0.3, "refuted"),
-        ("Pseudo-max trains much", "multilabel", "method == 'pseudo-max'", 100, "refuted"),
-        ("On real data", "multilabel", "method == 'pseudo-max'", 0.015, "inconclusive"),
-        ("Steps along", "moment_matching", "source == 'model'", 0.02, "inconclusive"),
-        ("Perturb-max samples show", "segmentation", "quantity == 'auroc'", -0.3, "refuted"),
-        ("Annotating where", "active_annotation", "windows == 0", 1e15, "inconclusive"),
-        ("Every pairwise", "identifiability", "panel == 'canonical'", 0.01, "refuted"),
-        ("Figure 1", "identifiability", "quantity == 'canonical'", 1, "refuted"),
-        ("The construction", "identifiability", "quantity == 'examples'", 1, "refuted"),
-        ("Printed: the input", "identifiability", "clamp == 'corrected'", 1, "refuted"),
-        ("Some examples", "identifiability", "quantity == 'worst_pair_error'", 0.001, "refuted"),
-    ],
+    "words",
+    ["much faster", "On real data,", "real moments", "higher dimension", "tighter than the independence", "near a tie"],
 )
-def test_another_table_gives_another_verdict(tables, opening, table, rows, shift, expected):
-    assert verdict_of(tables, opening) != expected
-    tables[table].loc[tables[table].eval(rows), "value"] += shift
-    assert verdict_of(tables, opening) == expected
+def test_no_paper_is_credited_with_our_own_claims(words):
+    assert {row["source"] for row in CLAIMS if words in row["claim"]} == {PROJECT}
+
+
+def test_every_claim_has_a_table_that_changes_its_verdict():
+    assert {claim_that_opens(opening, CLAIMS)["claim"] for opening, *_ in CHANGES} == {row["claim"] for row in CLAIMS}
+
+
+@pytest.mark.parametrize(("opening", "rows", "value", "expected"), CHANGES)
+def test_another_table_gives_another_verdict(opening, rows, value, expected):
+    claim = claim_that_opens(opening, CLAIMS)
+    assert claim["verdict"] != expected
+    table = COMMITTED[claim["experiment"]]
+    changed = table.assign(value=table["value"].mask(table.eval(rows), table.eval(value)))
+    assert claim_that_opens(opening, judge({claim["experiment"]: changed}))["verdict"] == expected
+
+
+def test_a_table_without_a_tests_rows_leaves_it_inconclusive():
+    table = COMMITTED["multilabel"].query("method != 'no edges'")
+    claim = claim_that_opens("On real data, the edges", judge({"multilabel": table}))
+    assert (claim["verdict"], "no rows with method = no edges" in claim["evidence"]) == ("inconclusive", True)
+
+
+def test_pooling_sees_a_shift_that_no_single_comparison_does():
+    rows = pd.DataFrame({"cell": 0, "value": [1.0] * 25, "stderr": 1.0})
+    single = compare(rows, 0.0)
+    pooled = compare(rows, 0.0, cells=["cell"])
+    assert (single.never_above(), pooled.never_above(), single.with_their_mean().equal()) == (True, False, False)
+    assert pooled.stderr == pytest.approx([0.2])
+
+
+def test_the_room_is_the_least_rise_that_fails():
+    comparison = Comparison(np.array([-1.0, -3.0]), np.array([2.0, 0.1]))
+    outcomes = [Comparison(comparison.difference + comparison.room + step, comparison.stderr) for step in (-1e-9, 1e-9)]
+    assert [outcome.never_above() for outcome in outcomes] == [True, False]
 
 
 def test_too_little_evidence_is_inconclusive():
-    assert verdict(Comparison(np.array([-1.0]), np.array([5.0])).lower()) == "inconclusive"
-    assert verdict(Comparison(np.zeros(0), np.zeros(0)).never_above()) == "inconclusive"
+    noisy = Comparison(np.array([-1.0]), np.array([5.0]))
+    for outcome in (noisy.lower(), noisy.at_most(0), Comparison(np.zeros(0), np.zeros(0)).never_above()):
+        assert Finding(outcome, "").verdict == "inconclusive"
     assert [all_of(True, True), all_of(True, None), all_of(None, False)] == [True, None, False]
 
 

@@ -8,10 +8,8 @@ from clones import Clone
 def finished(tmp_path_factory):
     """A clone after one whole run, with that run's tables accepted as its reference."""
     clone = Clone.of_checkout(tmp_path_factory.mktemp("pipeline") / "ein Ordner für Läufe")
-    clone.first_run = clone.snakemake()
-    for name in clone.contents("results"):
-        shutil.copy2(clone.root / "results" / name, clone.root / "results" / "reference")
-    clone.second_run = clone.snakemake()
+    clone.first_run = clone.make()
+    clone.second_run = clone.make("accept")
     return clone
 
 

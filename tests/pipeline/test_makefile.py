@@ -6,6 +6,7 @@ from support import ROOT
 
 PROGRAMS = {
     "reproduce": ["python", "snakemake"],
+    "accept": ["python", "python", "snakemake"],
     "figures": ["snakemake"],
     "test": ["pytest"],
     "test-slurm": ["pytest"],

@@ -7,36 +7,13 @@ import perturbmax as pm
 from perturbmax.experiments import experiment_module
 from perturbmax.pipeline import _sources, _steps, collect
 from perturbmax.pipeline._config import PACKAGE
-from perturbmax.pipeline._reference import ReferenceMismatchError, compare
 from perturbmax.pipeline._tables import write_table
 
 
-def table_of(path, values, kind="estimate", seed=0):
-    rows = [{"panel": "p", "quantity": "q", "kind": kind, "value": value, "stderr": 0.0} for value in values]
+def table_of(path, values, seed=0):
+    rows = [{"panel": "p", "quantity": "q", "kind": "estimate", "value": value, "stderr": 0.0} for value in values]
     write_table(path, rows, {"config": {"seed": seed, "experiment": {"name": path.stem}}})
     return path
-
-
-@pytest.mark.parametrize(
-    ("experiment", "kind", "values", "report"),
-    [
-        ("partition_bounds", "estimate", [1, 3.000001], "all 2 rows match"),
-        ("partition_bounds", "estimate", [1, 3.0001], None),
-        ("partition_bounds", "estimate", [3, 1], None),
-        ("partition_bounds", "estimate", [1, 3, 2], None),
-        ("partition_bounds", "timing", [5, 9], "all 2 rows match"),
-        ("multilabel", "estimate", [3, 1.5], "each quantity's mean matches"),
-        ("multilabel", "estimate", [3, 1.7], None),
-    ],
-)
-def test_how_far_a_table_may_be_from_its_reference(tmp_path, experiment, kind, values, report):
-    reference = table_of(tmp_path / f"reference/{experiment}.csv", [1, 3], kind)
-    table = table_of(tmp_path / f"{experiment}.csv", values, kind)
-    if report is None:
-        with pytest.raises(ReferenceMismatchError):
-            compare(table, reference)
-    else:
-        assert report in compare(table, reference)
 
 
 def test_a_shard_of_another_config_is_not_merged(tmp_path):
@@ -60,7 +37,7 @@ def test_a_sweeps_jobs_are_collected_in_the_order_of_their_numbers(tmp_path):
             "multilabel",
             "experiments/_optional.py experiments/_lookup.py experiments/data/spin-glass-10x10/published.csv "
             "io/tables/_csv.py learning/_pseudo_max_kernel.py pipeline/_steps.py rows.py",
-            "experiments/_photographs.py experiments/_scaling.py figures/_multilabel.py claims/_tests.py cli/_run.py",
+            "experiments/_photographs.py experiments/_scaling.py figures/_multilabel.py claims/_claim.py cli/_run.py",
         ),
         (
             _sources.figure_sources,

@@ -1,11 +1,14 @@
+import html
 import math
 import os
+import re
 import shutil
 import signal
 
 import pandas as pd
 import pytest
 from clones import Clone
+from PIL import Image
 from support import CASES, EXPECTED, ROOT
 
 EXPERIMENTS = {path.stem for path in (ROOT / "conf" / "experiment").glob("*.yaml")} - {"uai_benchmark"}
@@ -19,7 +22,42 @@ def test_a_fresh_clone_recomputes_its_committed_tables(finished):
     committed, ours = Clone(ROOT).contents("results"), finished.contents("results")
     assert all(ours[f"{name}.csv"] != committed[f"{name}.csv"] for name in EXPERIMENTS)
     assert "made under another config" in finished.first_run
-    assert finished.second_run.count("rows match") == len(EXPERIMENTS) + 1
+    assert "not checked" not in finished.second_run
+    assert (finished.root / "outputs/report.html").read_text().count("rows match") == len(EXPERIMENTS) + 1
+
+
+def test_make_draws_the_central_figures_first_and_ends_with_the_verdicts(finished):
+    lines = finished.first_run.splitlines()
+    drawn = [line.split("figures/")[1] for line in lines if "] drew " in line]
+    central = [name for name in drawn if name.startswith(("entropy_bounds", "sample_complexity", "identifiability"))]
+    assert drawn[: len(central)] == central
+    assert len(drawn) == len(finished.contents("figures")) / 2
+    assert len(lines) < 2 * len(drawn) + 2 * len(EXPERIMENTS)
+    for run in (finished.first_run, finished.second_run):
+        papers, ours, report = run.splitlines()[-3:]
+        assert report == "Report: outputs/report.html"
+        refuted = sum(int(re.search(r"(\d+) refuted", line)[1]) for line in (papers, ours))
+        assert refuted == (pd.read_csv(finished.root / "work/tables/claims.csv")["verdict"] == "refuted").sum()
+
+
+def test_the_report_stands_alone_with_every_figure_caption_and_claim(finished):
+    page = html.unescape((finished.root / "outputs/report.html").read_text())
+    pictures = [Image.open(path) for path in (finished.root / "figures").glob("*.png")]
+    assert page.count('src="data:image/png') == len(pictures)
+    assert all(picture.info["Description"] in page for picture in pictures)
+    for claim in pd.read_csv(finished.root / "work/tables/claims.csv").itertuples():
+        assert claim.claim in page
+        assert claim.evidence in page
+    assert not re.search(r'(src|href)="(?!data:|#)', page)
+    assert str(finished.root) not in page
+
+
+def test_new_timings_leave_the_committed_files_alone(clone):
+    before = clone.contents("results"), clone.contents("figures")
+    shutil.rmtree(clone.root / "work/scaling")
+    clone.snakemake("--forcerun", "work/scaling/0.json")
+    assert (clone.contents("results"), clone.contents("figures")) == before
+    assert clone.contents("work/tables")["scaling.csv"] != before[0]["scaling.csv"]
 
 
 def test_a_second_run_does_nothing(finished):
@@ -64,7 +102,7 @@ def test_another_scale_on_one_core_gives_the_same_table_elsewhere(clone):
 
 def test_a_value_that_differs_from_the_reference_fails_the_run(clone):
     clone.edit("results/reference/partition_bounds.csv", "84.4928", "84.5928")
-    assert "partition_bounds.csv, line 2: value is 84.4928" in clone.snakemake(check=False)
+    assert "partition_bounds.csv, line 2: value is 84.4928" in clone.make(check=False)
 
 
 def test_a_package_from_elsewhere_is_refused(clone):
@@ -102,8 +140,7 @@ def test_make_respects_a_live_run_and_resumes_a_killed_one(clone):
         shard.parent.with_suffix(".verified").unlink(missing_ok=True)
     with clone.start_make() as first:
         try:
-            assert any("(Rule: shard)" in line for line in first.stdout)
-            assert any("localrule" in line for line in first.stdout)
+            assert any("] measured" in line for line in first.stdout)
             os.killpg(first.pid, signal.SIGSTOP)  # alive, but it can neither finish nor release its lock
             second = clone.start_make()
             assert "cannot be locked" in second.communicate()[0]
@@ -112,8 +149,6 @@ def test_make_respects_a_live_run_and_resumes_a_killed_one(clone):
     done = {shard: shard.stat().st_mtime_ns for shard in shards if shard.exists()}
     assert 0 < len(done) < len(shards)
     assert list((clone.root / ".snakemake/locks").iterdir())
-    third = clone.start_make()
-    output = third.communicate()[0]
-    assert third.returncode == 0, output
+    clone.make()
     assert any(shard.stat().st_mtime_ns == time for shard, time in done.items())
     assert clone.contents("results") == tables

@@ -66,10 +66,10 @@ def _past_bound(rows: pd.DataFrame, event: str, estimator: str, bound: str = "pr
 
 
 def _largest_share(rows: pd.DataFrame, bound: str) -> float:
-    """How near the tail of V comes to a bound. At no deviation that is trivially about a half."""
-    deviating = rows[rows["deviation"] > 0]
-    measured = rows_of(deviating, quantity="upper_tail", estimator="maximum")
-    both = measured.merge(rows_of(deviating, quantity=bound), on=_POINT, suffixes=("", "_bound"))
+    """How near the tail of V comes to a bound, where it was seen often enough to be known within a fifth."""
+    measured = rows_of(rows, quantity="upper_tail", estimator="maximum")
+    known = measured[measured["value"] > 5 * measured["stderr"]]
+    both = known.merge(rows_of(rows, quantity=bound), on=_POINT, suffixes=("", "_bound"))
     return float((both["value"] / both["value_bound"]).max())
 
 

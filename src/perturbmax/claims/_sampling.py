@@ -112,7 +112,7 @@ def _data_terms(table: pd.DataFrame) -> Finding:
     return Finding(
         all_of(controlled(is_easy, coins_pass is False), is_easier),
         f"It is {ising['value'].mean():.3f} without them, where coin flips have {coins['value'].mean():.3f}, and "
-        f"{data['value'].mean():.3f} with them. There {with_data.idxmin()} is best, with {with_data.min():.3f}.",
+        f"{data['value'].mean():.3f} with them. With them {with_data.idxmin()} is best, with {with_data.min():.3f}.",
     )
 
 
@@ -132,7 +132,7 @@ def _gradient(table: pd.DataFrame) -> Finding:
     gibbs = compare(slopes, rows_of(table, quantity="gibbs_marginal"), entry)
     return Finding(
         controlled(all_of(single.equal(), pooled.equal()), not gibbs.equal()),
-        f"{single.tally().capitalize()}, and differ by at most {abs(single.difference).max():.3f}. Against the Gibbs "
+        f"{single.tally().capitalize()}; they differ by at most {abs(single.difference).max():.3f}. Against the Gibbs "
         f"marginals, {gibbs.clear} differ, by up to {abs(gibbs.difference).max():.3f}.",
     )
 

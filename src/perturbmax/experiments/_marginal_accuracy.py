@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 import perturbmax as pm
 from perturbmax.experiments._fitted_models import FAMILIES
@@ -45,11 +46,14 @@ def fitted(config: Config, seeds: Seeds, family: str) -> Iterator[Row]:
 def _errors(config: Config, seeds: Seeds, model: pm.Model, **labels: object) -> Iterator[Row]:
     """Of perturb-max, and of two answers that need no samples. Variables that the model fixes do not count."""
     truth = pm.marginals(model, "exact").value.reshape(-1, 2)
-    fields = pm.Model(model.cardinalities, [(scope, table) for scope, table in model.factors if len(scope) == 1])
-    is_free = np.isfinite(fields.score(np.eye(model.num_variables, dtype=int) ^ pm.maximize(fields).labels))
+    fields = np.zeros_like(truth)
+    for scope, table in model.factors:
+        if len(scope) == 1:
+            fields[scope] += table
+    is_free = np.isfinite(fields).all(axis=1)
     answers = {
         "perturb-max": pm.marginals(model, "perturb-max", samples=config.samples, rng=seeds.rng).value,
-        "no edges": pm.marginals(fields, "exact").value,
+        "no edges": special.softmax(fields, axis=1),
         "MAP labels": np.eye(2)[pm.maximize(model).labels],
     }
     for method, answer in answers.items():

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 import perturbmax as pm
 from perturbmax._core import Floats
@@ -15,7 +16,7 @@ from perturbmax.perturb import (
     deviation_radius,
     entropy_bound,
     gumbel_noise,
-    independence_bound,
+    perturbed_marginals,
     sharp_radius,
     sharp_tail_bound,
     tail_bound,
@@ -108,22 +109,24 @@ def estimator_cost(config: Config, seeds: Seeds, coupling: float, instance: int)
     """Each estimator's bias and RMSE about its own limit, which a long run stands in for."""
     sampler = pm.PerturbMax(seeds.spin_glass(config.side, "attractive", coupling, instance))
 
-    def plain(samples: int) -> float:
-        total = sum(batch.chosen_noise().sum() for batch in sampler.batches(samples, rng=seeds.rng))
-        return float(total / samples)
+    def plain(samples: int, repeats: int) -> Floats:
+        chosen = [batch.chosen_noise() for batch in sampler.batches(samples * repeats, rng=seeds.rng)]
+        return np.concatenate(chosen).reshape(repeats, samples).mean(axis=1)
 
-    def centred(samples: int) -> float:
-        return float(entropy_bound(sampler, samples=samples, rng=seeds.rng).value)
+    def centred(samples: int, repeats: int) -> Floats:
+        return np.array([entropy_bound(sampler, samples=samples, rng=seeds.rng).value for _ in range(repeats)])
 
-    def independence(samples: int) -> float:
-        return float(independence_bound(sampler, samples=samples, rng=seeds.rng).value)
+    def independence(samples: int, repeats: int) -> Floats:
+        """The value of `independence_bound`, without the second pass that its standard error takes."""
+        marginals = [perturbed_marginals(sampler, samples=samples, rng=seeds.rng).value for _ in range(repeats)]
+        return special.entr(marginals).reshape(repeats, -1).sum(axis=1)
 
-    bound = centred(config.reference_samples)
-    looser_bound = independence(config.reference_samples)
+    bound = centred(config.reference_samples, 1)
+    looser_bound = independence(config.reference_samples, 1)
     for estimator, limit in ((plain, bound), (centred, bound), (independence, looser_bound)):
         for samples in config.sample_counts:
             labels = {"side": config.side, "samples": samples, "estimator": estimator.__name__}
-            errors = np.array([estimator(samples) - limit for _ in range(config.cost_repeats)])
+            errors = estimator(samples, config.cost_repeats) - limit
             yield mean_row("bias", errors, **labels)
             yield _rmse_row(errors, **labels)
 
@@ -148,9 +151,8 @@ def one_variable_tails(config: Config, seeds: Seeds) -> Iterator[Row]:
 
 def variance_by_coupling(config: Config, seeds: Seeds, coupling: float, instance: int) -> Iterator[Row]:
     """Var V on a mixed spin glass. Without couplings it is n pi^2/6, the most that it can be."""
-    maxima = _draw(
-        seeds.spin_glass(config.side, "mixed", coupling, instance), config.repeats * _VARIANCE_SAMPLES_A_REPEAT, seeds
-    ).maximum
+    model = seeds.spin_glass(config.side, "mixed", coupling, instance)
+    maxima = _draw(model, config.repeats * _VARIANCE_SAMPLES_A_REPEAT, seeds).maximum
     yield mean_row("variance", _deviations(maxima, 1) ** 2, estimator="maximum", side=config.side)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 import perturbmax as pm
 from perturbmax import learning
-from perturbmax._core import Floats, LazyModule, count_pairs
+from perturbmax._core import Floats, Integers, LazyModule, count_pairs
 from perturbmax.experiments._enumeration import all_labellings, complete_graph
 from perturbmax.experiments._rows import UNKNOWN, Row, row, timed, timing_row
 from perturbmax.experiments._tasks import Seeds, Task, grid, setting
@@ -168,6 +168,7 @@ def _sample_count(config: Config, method: str) -> int:
 def _pair_marginals(config: Config, seeds: Seeds, method: str, model: pm.Model) -> tuple[Floats, float | None]:
     """A method's for every edge, and R-hat if it is a chain."""
     samples = _sample_count(config, method)
+    labels: Integers
     if method == "coin flips":
         labels, r_hat = seeds.rng.integers(2, size=(samples, model.num_variables)), None
     elif method in _CHAINS:  # they have no verb for pairs

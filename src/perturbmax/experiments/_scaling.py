@@ -8,11 +8,12 @@ import numpy as np
 
 import perturbmax as pm
 from perturbmax.experiments._pymaxflow_baseline import PyMaxflowBaseline
-from perturbmax.experiments._rows import Row, best_time, row, timing_row
+from perturbmax.experiments._rows import Row, best_time, row, timed, timing_row
 from perturbmax.experiments._tasks import Seeds, Task, grid, setting
 
 TIMED = True
 _OUR_SAMPLES_FOR_EACH_OF_THEIRS = 5
+_SLOW_SECONDS = 2.0
 
 
 @dataclass
@@ -38,16 +39,23 @@ def cost(config: Config, seeds: Seeds, coupling: float, side: int) -> Iterator[R
     baseline = PyMaxflowBaseline(*arrays)
 
     noise = np.zeros((1, side, side, 2))
-    noise[..., 1] = seeds.rng.logistic(size=model.shape)
-    differing = np.count_nonzero(sampler.solve(noise)[0] != baseline.solve(noise[0, ..., 1]))
-    yield row("labels_that_differ_for_the_same_noise", "exact", differing)
-    sampler.sample(1, rng=0)  # loads the compiled code
+    noise[..., 1], drawing = timed(lambda: seeds.rng.logistic(size=model.shape))
+    our_labels = sampler.solve(noise)[0]  # this also loads the compiled code
+    their_labels, their_cut = timed(lambda: baseline.solve(noise[0, ..., 1]))
+    yield row("labels_that_differ_for_the_same_noise", "exact", np.count_nonzero(our_labels != their_labels))
 
-    their_samples = math.ceil(config.pixels / side**2)
-    our_samples = their_samples * _OUR_SAMPLES_FOR_EACH_OF_THEIRS
-    ours = best_time(lambda: sampler.sample(our_samples, rng=seeds.rng), config.rounds)
-    theirs = best_time(lambda: baseline.sample(their_samples, seeds.rng), config.rounds)
-    their_map = best_time(lambda: PyMaxflowBaseline(*arrays).maximize_in_place(), config.rounds)
-    yield timing_row("seconds", ours / our_samples, method="ours")
-    yield timing_row("seconds", theirs / their_samples, method="pymaxflow")
+    if their_cut > _SLOW_SECONDS:  # then one sample, under the same noise, has to do
+        rounds = 1
+        ours = drawing + best_time(lambda: sampler.solve(noise), rounds)
+        theirs = drawing + their_cut
+    else:
+        rounds = config.rounds
+        their_samples = math.ceil(config.pixels / side**2)
+        our_samples = their_samples * _OUR_SAMPLES_FOR_EACH_OF_THEIRS
+        sampler.sample(1, rng=0)
+        ours = best_time(lambda: sampler.sample(our_samples, rng=seeds.rng), rounds) / our_samples
+        theirs = best_time(lambda: baseline.sample(their_samples, seeds.rng), rounds) / their_samples
+    their_map = best_time(lambda: PyMaxflowBaseline(*arrays).maximize_in_place(), rounds)
+    yield timing_row("seconds", ours, method="ours")
+    yield timing_row("seconds", theirs, method="pymaxflow")
     yield timing_row("seconds", their_map, method="pymaxflow_map")

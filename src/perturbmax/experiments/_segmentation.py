@@ -70,10 +70,10 @@ def quality(config: Config, seeds: Seeds, photograph: str) -> Iterator[Row]:
         yield row("iou", "exact", photo.overlap(mask), method=method)
     is_wrong = photo.errors(result.mask)
     if is_wrong.any():
-        yield _auroc_row("auroc", photo, result, result.uncertainty)
+        yield _auroc_row("auroc", photo, is_wrong, result.uncertainty)
         for method, doubt in _ABLATIONS.items():
             yield _auroc_row(
-                "auroc_by_method", photo, result, doubt(result, config.pixel_samples, seeds.rng), method=method
+                "auroc_by_method", photo, is_wrong, doubt(result, config.pixel_samples, seeds.rng), method=method
             )
     yield from _calibration(photo, result.probability)
     for region, pixels in _regions(photo).items():
@@ -92,9 +92,9 @@ def real_photograph(config: Config, seeds: Seeds, photograph: str) -> Iterator[R
     return _pictures(segment(image, strokes, samples=config.samples, rng=seeds.rng), strokes)
 
 
-def _auroc_row(quantity: str, photo: Photograph, result: Segmentation, doubt: Singles, **labels: object) -> Row:
-    """How well a map ranks the mask's wrong pixels above its right ones."""
-    auroc = _metrics.roc_auc_score(photo.errors(result.mask)[photo.scored], doubt[photo.scored])
+def _auroc_row(quantity: str, photo: Photograph, is_wrong: Bools, doubt: Singles, **labels: object) -> Row:
+    """How well a map ranks the wrong pixels above the right ones."""
+    auroc = _metrics.roc_auc_score(is_wrong[photo.scored], doubt[photo.scored])
     return row(quantity, "estimate", auroc, UNKNOWN, **labels)
 
 

@@ -67,7 +67,7 @@ def _spider(shape: Shape, rng: np.random.Generator) -> Bools:
     along = 0.08 * _heading(rng.uniform(0, np.pi))
     mask = line(shape, [centre - along, centre + along], rng.uniform(0.22, 0.32))
     for angle in np.linspace(0, 2 * np.pi, rng.integers(5, 9), endpoint=False):
-        mask |= line(shape, _walk(centre, angle, rng.integers(11, 16), 0.12, rng), rng.uniform(0.015, 0.04))
+        mask |= line(shape, _walk(centre, angle, int(rng.integers(11, 16)), 0.12, rng), rng.uniform(0.015, 0.04))
     return mask
 
 
@@ -100,7 +100,9 @@ SILHOUETTES: tuple[Callable[[Shape, np.random.Generator], Bools], ...] = (_horse
 
 def random_strokes(truth: Bools, rng: np.random.Generator) -> Strokes:
     """One to three curves on the object, and two to four on the background."""
-    return Strokes(_curves_in(truth, rng.integers(1, 4), rng), _curves_in(~truth, rng.integers(2, 5), rng))
+    foreground = _curves_in(truth, int(rng.integers(1, 4)), rng)
+    background = _curves_in(~truth, int(rng.integers(2, 5)), rng)
+    return Strokes(foreground, background)
 
 
 def _curves_in(region: Bools, count: int, rng: np.random.Generator) -> Bools:
@@ -111,7 +113,7 @@ def _curves_in(region: Bools, count: int, rng: np.random.Generator) -> Bools:
     starts = np.argwhere(is_clear) / height
 
     def attempt() -> Floats:
-        points = _walk(rng.choice(starts), rng.uniform(0, 2 * np.pi), rng.integers(8, 20), _STROKE_BEND, rng)
+        points = _walk(rng.choice(starts), rng.uniform(0, 2 * np.pi), int(rng.integers(8, 20)), _STROKE_BEND, rng)
         rows, columns = np.rint(points * height).astype(int).clip(0, [height - 1, width - 1]).T
         return points[np.logical_and.accumulate(is_clear[rows, columns])]
 

@@ -1,8 +1,10 @@
-"""Table to figure. The figure of experiment NAME is `draw(table)` in the module `_NAME`, and reads nothing else.
+"""Table to figures. Those of experiment NAME are drawn by the module `_NAME`, which reads nothing but the table.
 
+Its `draw(table)` makes the figure NAME, and each `draw_PART(table)` a further one, NAME_PART.
 Importing the package loads no matplotlib.
 """
 
-from perturbmax.figures._lookup import figure_module as figure_module, figure_source as figure_source
-from perturbmax.figures._style import save as save, styled as styled
+from perturbmax.figures._files import caption_of as caption_of, png_without_caption as png_without_caption, save as save
+from perturbmax.figures._lookup import draw as draw, figure_parts as figure_parts, figure_source as figure_source
+from perturbmax.figures._style import styled as styled
 from perturbmax.figures._sweep import draw_sweep as draw_sweep

@@ -1,23 +1,70 @@
-"""The error that is left, against two measures of an annotator's effort."""
+"""The error that is left, against an annotator's effort."""
+
+from functools import partial
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from perturbmax.figures._plots import curve, panels
+from perturbmax.figures._plates import Panel, plate
+from perturbmax.figures._plots import curves, less, level, listed, upright
+from perturbmax.figures._style import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, Series
 from perturbmax.rows import as_share_of_first, where
+
+_RULES = {
+    "expected_noise": Series("the talk's measure", BLUE),
+    "marginal_entropy": Series("marginal entropy", ORANGE, "s-"),
+    "distance_alone": Series("distance alone", RED, "^-"),
+    "random_boundary": Series("random boundary point", PURPLE, "v-"),
+    "expected_gain": Series("our form of Maji et al.", SKY, "D-"),
+    "most_uncertain": Series("our most uncertain", GREEN, "P-"),
+    "random_window": Series("random window", GREY, "x--"),
+}
+_TALKS = ("expected_noise", "marginal_entropy", "distance_alone", "random_boundary")
+_OURS = ("expected_gain", "most_uncertain", "distance_alone", "random_window")
+_LEFT = "share of the first error left"
 
 
 def draw(table: pd.DataFrame) -> Figure:
-    """One curve for each rule that chooses the windows."""
-    title = "Error against effort (bands of two standard errors over photographs)"
-    figure, (by_window, by_vertex) = panels(1, 2, title)
-    errors = as_share_of_first(where(table, quantity="wrong_pixels"), ["rule", "photograph"])
-    vertices = where(table, quantity="vertices").groupby(["rule", "windows"])["value"].mean()
-    errors = errors.join(vertices.rename("vertices"), on=["rule", "windows"])
-    for rule, rows in errors.groupby("rule", sort=False):
-        curve(by_window, rows, "windows", str(rule).replace("_", " "))
-        curve(by_vertex, rows, "vertices")
-    by_window.set(xlabel="windows revealed", ylabel="share of the first error that is left", ylim=(0, None))
-    by_vertex.set(xlabel="polygon vertices traced", ylim=by_window.get_ylim())
-    by_window.legend()
-    return figure
+    """At equal cost in vertices, and after equally many windows."""
+    by_budget = as_share_of_first(where(table, quantity="wrong_pixels_within_budget"), ["rule", "photograph"])
+    by_windows = as_share_of_first(where(table, quantity="wrong_pixels"), ["rule", "photograph"])
+    talks = (
+        "The talk's measure is the expected noise on each pixel's label. It, the marginals' entropy and nearness to "
+        "the boundary each choose the window that holds most of their map."
+    )
+    ours = "Our two rules use samples with noise on regions too, mixed with distance."
+    return plate(
+        f"A simulated annotator traces the true boundary in one square window at a time, on "
+        f"{table['photograph'].nunique()} pictures, and pays for each polygon vertex. The model is refitted after each "
+        "window. That can make a mask worse, so the share of wrong pixels that is left can rise above 1.",
+        Panel(partial(_by_budget, "The talk's application", talks), by_budget[by_budget["rule"].isin(_TALKS)]),
+        Panel(partial(_by_budget, "Our rules", ours), by_budget[by_budget["rule"].isin(_OURS)]),
+        Panel(_against_distance, less(by_budget, where(by_budget, rule="distance_alone"), ["photograph", "budget"])),
+        Panel(_by_windows, by_windows),
+        note="Points are means over the pictures, and bars are two standard errors of those means.",
+    )
+
+
+def _by_budget(title: str, sentence: str, axes: Axes, rows: pd.DataFrame) -> str:
+    curves(axes, rows, "budget", "rule", _RULES)
+    level(axes, 1)
+    axes.set(title=title, xlabel="budget of polygon vertices", ylabel=_LEFT, ylim=(0, None))
+    return sentence
+
+
+def _against_distance(axes: Axes, rows: pd.DataFrame) -> str:
+    spent = rows[(rows["budget"] > 0) & (rows["rule"] != "distance_alone")]
+    means = spent.groupby(["rule", "photograph"], as_index=False, sort=False)[["value", "stderr"]].mean()
+    listed(axes, means.assign(rule=[_RULES[rule].label for rule in means["rule"]]), "rule", BLACK)
+    upright(axes)
+    axes.set(title="Paired with distance alone", xlabel="difference in the share left")
+    return "Each rule less distance alone on the same picture, averaged over the budgets; left of 0 is better."
+
+
+def _by_windows(axes: Axes, rows: pd.DataFrame) -> str:
+    curves(axes, rows, "windows", "rule", _RULES)
+    level(axes, 1)
+    axes.locator_params("x", integer=True)
+    axes.set(title="By windows", xlabel="windows revealed", ylabel=_LEFT, ylim=(0, None))
+    return "All the rules after equally many windows, whatever those cost."

@@ -1,92 +1,128 @@
-"""The construction in the supplement of Sontag et al., checked in six ways."""
+"""The construction in the supplement of Sontag et al."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from perturbmax.figures._plots import curve, panels
-from perturbmax.figures._style import BLUE, GREY, ORANGE, RED
+from perturbmax.figures._plates import Panel, plate
+from perturbmax.figures._plots import curve, curves, marks
+from perturbmax.figures._style import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, Series
 from perturbmax.rows import where
 
-_CLAMPS = {"printed": ("printed: Max + 1", RED), "corrected": ("corrected: 2 Max + 1", BLUE)}
-_EPSILON = "\N{GREEK SMALL LETTER EPSILON}"
+_CLAMPS = {
+    "printed": Series("printed clamp, Max + 1", RED, "x-"),
+    "corrected": Series("corrected clamp, 2 Max + 1", BLUE),
+}
+_DROPPED = {
+    "share_beyond_epsilon": Series("parameters not within ε", ORANGE, "s-"),
+    "share_unbounded": Series("parameters with no limit", SKY, "^-"),
+}
+_FORMULA = Series("the supplement's formula", BLACK, "-")
+_GRAPH_SPACING = 0.16  # along the axis of k
 
 
 def draw(table: pd.DataFrame) -> Figure:
-    """Five charts, and the supplement's worked example as text."""
-    title = "Identifying a model from local comparisons (Sontag et al.)"
-    figure, (counts, ranges, worst_errors, clamps, dropped, figure_1) = panels(2, 3, title)
-    recovery = where(table, panel="recovery")
-    _counts(counts, recovery)
-    _ranges(ranges, where(table, panel="ranges"))
-    _worst_errors(worst_errors, where(recovery, quantity="worst_pair_error"))
-    _clamps(clamps, where(table, quantity="share_of_models_mislabelled"))
-    _dropped(dropped, where(table, panel="dropped"))
-    _figure_1(figure_1, where(table, panel="figure_1"))
-    for panel in (counts, ranges, worst_errors, clamps, dropped):
-        panel.legend()
-    return figure
+    """How well the examples pin a model down."""
+    return plate(
+        "Proposition 2.1 in the supplement of Sontag et al.: two examples for each canonical parameter confine it to "
+        "within ε. Each example holds a variable's neighbours still with a large input, the clamp. Linear programs "
+        "find how far each parameter can stray under the pseudo-max constraints.",
+        Panel(_ranges, where(table, panel="ranges")),
+        Panel(_worst_errors, where(table, quantity="worst_pair_error")),
+        Panel(_clamps, where(table, quantity="share_of_models_mislabelled")),
+        Panel(_dropped, where(table, panel="dropped")),
+        note="The first two panels are exact. Bars are two standard errors over random models.",
+    )
 
 
-def _counts(axes: Axes, table: pd.DataFrame) -> None:
-    for graph, rows in table.groupby("graph", sort=False):
-        curve(axes, where(rows, quantity="examples", clamp="corrected"), "states", str(graph), "o")
-        curve(axes, where(rows, quantity="claimed_examples"), "states", style="-", color=GREY, linewidth=0.6)
-    axes.set_title("Examples built (dots) and the formula (lines)")
-    axes.set(xlabel="labels k", ylabel="examples", yscale="log", xticks=table["states"].unique())
+def draw_construction(table: pd.DataFrame) -> Figure:
+    """The supplement's formulas, recomputed."""
+    return plate(
+        "Three formulas in the supplement of Sontag et al., recomputed.",
+        Panel(_counts, where(table, panel="recovery")),
+        Panel(_figure_1, where(table, panel="figure_1")),
+        Panel(_degrees, where(table, panel="figure_1_on_graphs")),
+        note="All values are exact.",
+    )
 
 
-def _ranges(axes: Axes, table: pd.DataFrame) -> None:
+def _ranges(axes: Axes, table: pd.DataFrame) -> str:
     wide = table.pivot(index=["term", "parameter", "epsilon"], columns="quantity", values="value").reset_index()
     wide["error"] = np.maximum(wide["true"] - wide["lowest"], wide["highest"] - wide["true"])
     epsilons = np.unique(wide["epsilon"])
-    for term, share, name, colour in (("pair", 1.0, _EPSILON, BLUE), ("unary", 0.5, f"{_EPSILON}/2", ORANGE)):
+    for term, share, name, colour, line in (("pair", 1.0, "ε", GREEN, "-"), ("unary", 0.5, "ε/2", PURPLE, "--")):
         rows = where(wide, term=term)
-        axes.plot(rows["epsilon"], rows["error"], "o", color=colour, label=f"each {term} parameter")
-        axes.plot(epsilons, share * epsilons, color=colour, linewidth=0.7, label=name)
-    axes.set(title="The linear programs' ranges", xlabel=_EPSILON, ylabel="largest distance from the truth")
+        marks(axes, epsilons, share * epsilons, Series(f"claimed limit, {name}", BLACK, line))
+        marks(axes, rows["epsilon"], rows["error"], Series(f"{term} parameters", colour, "o"))
+    axes.set(title="Each parameter's range", xlabel="ε", ylabel="largest distance from the truth")
     axes.set(xscale="log", yscale="log")
+    return f"Every parameter of a cycle with k = {table['states'].iloc[0]:g} labels, under the corrected clamp."
 
 
-def _worst_errors(axes: Axes, table: pd.DataFrame) -> None:
+def _worst_errors(axes: Axes, table: pd.DataFrame) -> str:
+    """An infinite error has no place on the scale, so it gets a band of its own above it."""
+    graphs = list(table["graph"].unique())
+    offsets = (table["graph"].map(graphs.index) - (len(graphs) - 1) / 2) * _GRAPH_SPACING
     ratios = table["value"] / table["epsilon"]
-    ceiling = 10 * ratios[np.isfinite(ratios)].max()  # where an infinite error is drawn
-    for (clamp, (label, colour)), marker in zip(_CLAMPS.items(), "xo", strict=True):
-        rows = where(table, clamp=clamp)
-        names = [f"{graph}, k={states:g}" for graph, states in zip(rows["graph"], rows["states"], strict=True)]
-        axes.plot(names, np.minimum(ratios[rows.index], ceiling), marker, color=colour, label=label, markersize=5)
-    if np.isinf(ratios).any():
-        axes.axhline(ceiling, color=GREY, linestyle=":", label="unbounded")
-    axes.tick_params("x", labelrotation=90, labelsize=7)
-    axes.set(title="Worst pair parameter", ylabel=f"error / {_EPSILON}", yscale="log")
-
-
-def _clamps(axes: Axes, table: pd.DataFrame) -> None:
-    for clamp, (label, colour) in _CLAMPS.items():
-        curve(axes, where(table, clamp=clamp), "states", label, color=colour)
-    axes.set(title="Random cycles with a mislabelled example", xlabel="labels k", ylabel="share of models")
+    top = 1.3 * ratios[np.isfinite(ratios)].to_numpy().max(initial=1)
+    ticks = [tick for tick in axes.yaxis.get_major_locator().tick_values(0, top / 1.2) if 0 <= tick < top]
+    for clamp, series in _CLAMPS.items():
+        rows = where(table, clamp=clamp).index
+        look = series._replace(label="", style=series.style[0], is_hollow=clamp == "corrected")
+        marks(axes, (table["states"] + offsets)[rows], ratios[rows].replace(np.inf, 1.15 * top), look)
+    axes.axhspan(top, 1.3 * top, color=GREY, alpha=0.15, linewidth=0)
+    axes.set_yticks([*ticks, 1.15 * top], [*(f"{tick:g}" for tick in ticks), "unbounded"])
+    axes.spines["left"].set_bounds(0, top)
+    axes.set(title="The worst pair parameter", xlabel="labels k", ylabel="error / ε", ylim=(0, 1.3 * top))
     axes.set_xticks(table["states"].unique())
+    return f"The worst on one random model of each graph: from left to right, {', '.join(graphs)}."
 
 
-def _dropped(axes: Axes, table: pd.DataFrame) -> None:
-    curve(axes, where(table, quantity="share_beyond_epsilon"), "share", f"not within {_EPSILON}")
-    curve(axes, where(table, quantity="share_unbounded"), "share", "unbounded")
+def _clamps(axes: Axes, table: pd.DataFrame) -> str:
+    curves(axes, table, "states", "clamp", _CLAMPS)
+    axes.set(title="Failures of the clamp", xlabel="labels k", ylabel="share of models")
+    axes.set_xticks(table["states"].unique())
+    return "The share of random cycles in which exact MAP gives some example other labels than intended."
+
+
+def _dropped(axes: Axes, table: pd.DataFrame) -> str:
+    curves(axes, table, "share", "quantity", _DROPPED)
     axes.set(title="Dropping examples", xlabel="share of examples dropped", ylabel="share of parameters")
+    return "The share of parameters that come loose when random examples are left out."
 
 
-def _figure_1(axes: Axes, table: pd.DataFrame) -> None:
+def _counts(axes: Axes, table: pd.DataFrame) -> str:
+    for marker, (graph, rows) in zip("os^D", table.groupby("graph", sort=False), strict=False):
+        curve(axes, where(rows, quantity="claimed_examples"), "states", _FORMULA)
+        built = where(rows, quantity="examples", clamp="corrected")
+        curve(axes, built, "states", Series(f"recomputed, {graph}", BLUE, marker))
+    axes.set(title="The number of examples", xlabel="labels k", ylabel="examples", xticks=table["states"].unique())
+    return "The examples that are built for each graph, beside 2|V|(k-1) + 2|E|(k-1)²."
+
+
+def _figure_1(axes: Axes, table: pd.DataFrame) -> str:
     _matrix(axes, where(table, term="pair", quantity="original"), "edge table", left=0)
     _matrix(axes, where(table, term="pair", quantity="canonical"), "canonical", left=4)
-    _matrix(axes, where(table, term="first", quantity="canonical"), "each end", left=8)
-    axes.set(title="The supplement's Figure 1, recomputed at n = 3", xlim=(-1, 9), ylim=(-4, 2.5))
+    _matrix(axes, where(table, term="first", quantity="canonical"), "ends", left=8)
+    axes.set(title="Figure 1, at n = 3", xlim=(-0.5, 8.5), ylim=(-4, 3))
     axes.set_axis_off()
+    return "The edge table of its Figure 1, that table's canonical form, and the unary scores that each end gains."
 
 
 def _matrix(axes: Axes, entries: pd.DataFrame, name: str, *, left: int) -> None:
     """Three rows of numbers, under their name."""
     values = entries["value"].to_numpy().reshape(3, -1)
     for (row, column), value in np.ndenumerate(values):
-        axes.text(left + column, -row, f"{value:zg}", ha="center", va="center", fontsize=11)  # z: no -0
+        axes.text(left + column, -row, f"{value:zg}", ha="center", va="center")  # z: no -0
     middle = left + (values.shape[1] - 1) / 2
-    axes.text(middle, 1, name, ha="center", color=GREY)
+    axes.text(middle, 1, name, ha="center")
+
+
+def _degrees(axes: Axes, table: pd.DataFrame) -> str:
+    first_labels = table[table["parameter"].str.endswith("=0")]
+    series = {"printed_unary": _FORMULA, "canonical_unary": Series("recomputed, any graph", BLUE, "v")}
+    curves(axes, first_labels, "degree", "quantity", series)
+    axes.set(title="Figure 1, by degree", xlabel="degree |N(i)|", ylabel="canonical unary score")
+    axes.set_xticks(table["degree"].unique())
+    return "With that table on every edge of those graphs, each variable's score beside -|N(i)| n²."

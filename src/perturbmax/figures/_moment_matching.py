@@ -3,55 +3,69 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from perturbmax._core import Integers
-from perturbmax.figures._plots import diagonal, panels
+from perturbmax._core import Floats
+from perturbmax.figures._plates import Panel, plate
+from perturbmax.figures._plots import curve, less, level, marks
+from perturbmax.figures._style import BLACK, BLUE, NO_EDGES, Series
 from perturbmax.rows import where
 
-_BAR_WIDTH = 0.4
-_DIVIDER_SHADE = 0.3
+_SOURCES = {"data": Series("data", BLACK, "s"), "model": Series("perturb-max model", BLUE, "o")}
+_SOURCE_SPACING = 0.12
 
 
 def draw(table: pd.DataFrame) -> Figure:
     """The course of training, then the moments, whole label sets and single rows beside the data's."""
-    figure, (steps, moments, patterns, examples) = panels(1, 4, "A perturb-max model of Yeast's label sets")
-    _steps(steps, where(table, quantity="largest_moment_error"))
-    _moments(moments, where(table, quantity="moment"))
-    _patterns(patterns, where(table, quantity="pattern_share"))
-    _examples(examples, where(table, quantity="labels_in_example"))
-    return figure
+    return plate(
+        "A pairwise perturb-max model of the label sets in Yeast's training data. It is fitted by matching moments: "
+        "how often each label, and each pair of labels, is on.",
+        Panel(_steps, where(table, quantity="largest_moment_error")),
+        Panel(_moments, table),
+        Panel(_patterns, where(table, quantity="pattern_share")),
+        Panel(_examples, where(table, quantity="labels_in_example")),
+    )
 
 
-def _steps(axes: Axes, errors: pd.DataFrame) -> None:
-    axes.semilogy(errors["step"], errors["value"])
-    axes.set(title="Largest moment error of each step's samples", xlabel="step")
+def _steps(axes: Axes, errors: pd.DataFrame) -> str:
+    axes.plot(errors["step"], errors["value"], color=BLUE, linewidth=0.6)
+    axes.set(title="Training", xlabel="step", ylabel="largest moment error", ylim=(0, None))
+    return "Each step's largest error, which ends as mostly the noise of its own few samples."
 
 
-def _moments(axes: Axes, rows: pd.DataFrame) -> None:
-    shares = rows.pivot(index="item", columns="source", values="value")
-    diagonal(axes, shares["data"].max())
-    axes.plot(shares["data"], shares["model"], "o")
-    axes.set(title="Unary and pair moments", xlabel="in the data", ylabel="in samples of the fitted model")
+def _moments(axes: Axes, table: pd.DataFrame) -> str:
+    data = where(table, quantity="moment", source="data")
+    edgeless = where(table, quantity="moment_with_no_edges")
+    fitted = where(table, quantity="moment", source="model")
+    for rows, series in ((edgeless, NO_EDGES._replace(style="x")), (fitted, _SOURCES["model"])):
+        if not rows.empty:
+            errors = less(rows, data, ["item"])
+            marks(axes, errors["value_second"], errors["value"], series)
+    level(axes)
+    axes.set(title="Moments", xlabel="moment in the data", ylabel="model's less the data's")
+    return "The error in each moment of the model that averages the last steps, and of independent labels."
 
 
-def _patterns(axes: Axes, shares: pd.DataFrame) -> None:
-    offsets = (-_BAR_WIDTH / 2, _BAR_WIDTH / 2)
-    for offset, (source, rows) in zip(offsets, shares.groupby("source"), strict=True):
-        ranks = np.arange(len(rows)) + 1
-        axes.bar(ranks + offset, rows["value"], _BAR_WIDTH, label=str(source))
-    axes.set(title="Whole label sets, which were not fitted", xlabel="rank in the data", ylabel="share")
-    axes.legend()
+def _patterns(axes: Axes, shares: pd.DataFrame) -> str:
+    for offset, (source, series) in zip((-_SOURCE_SPACING, _SOURCE_SPACING), _SOURCES.items(), strict=True):
+        rows = where(shares, source=source)
+        curve(axes, rows.assign(rank=np.arange(len(rows)) + 1 + offset), "rank", series)
+    axes.locator_params("x", integer=True)
+    axes.set(title="Whole label sets", xlabel="rank in the data", ylabel="share of rows", ylim=(0, None))
+    return "The commonest label sets, which were not fitted. Bars are two standard errors over rows."
 
 
-def _examples(axes: Axes, rows: pd.DataFrame) -> None:
-    data = _label_matrix(where(rows, source="data"))
-    samples = _label_matrix(where(rows, source="model"))
-    divider = np.full((len(data), 1), _DIVIDER_SHADE)
-    axes.imshow(np.hstack([data, divider, samples]), cmap="Greys", aspect="auto")
-    axes.set(title="Random rows: data (left), samples (right)", xticks=[], yticks=[])
+def _examples(axes: Axes, rows: pd.DataFrame) -> str:
+    data, samples = (_raster(where(rows, source=source), series.colour) for source, series in _SOURCES.items())
+    height, width, _ = data.shape
+    axes.imshow(np.hstack([data, np.ones((height, 2, 3)), samples]), aspect="auto", interpolation="nearest")
+    axes.set_xticks([(width - 1) / 2, width + 2 + (width - 1) / 2], ["data", "samples"])
+    axes.set(title="Single rows, sorted", xlabel="label", ylabel="row")
+    return f"{height} rows drawn at random from each and then sorted, with a mark where a label is on."
 
 
-def _label_matrix(rows: pd.DataFrame) -> Integers:
+def _raster(rows: pd.DataFrame, colour: str) -> Floats:
     """From items such as "y0110"."""
-    return np.array([[int(digit) for digit in item.removeprefix("y")] for item in sorted(rows["item"])])
+    is_on = np.array([[digit == "1" for digit in item.removeprefix("y")] for item in sorted(rows["item"])])
+    return np.where(is_on[..., None], to_rgb(colour), 0.94)

@@ -1,23 +1,42 @@
 """Our ln Z and our bound's gap, beside those that Balog et al. published."""
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from perturbmax.figures._plots import COUPLING, curve, panels
-from perturbmax.figures._style import COLOURS
+from perturbmax.figures._plates import Panel, plate
+from perturbmax.figures._plots import COUPLING, curves, marks
+from perturbmax.figures._style import BLACK, SIGNS, Series
 from perturbmax.rows import where
+
+_PUBLISHED = Series("published", BLACK, "o", is_hollow=True)
 
 
 def draw(table: pd.DataFrame) -> Figure:
     """Ours are lines, and theirs are rings around them."""
-    figure, (log_z, gap) = panels(1, 2, "The 10\N{MULTIPLICATION SIGN}10 spin glasses of Balog et al. 2017")
-    for colour, (sign, rows) in zip(COLOURS, table.groupby("sign"), strict=False):
-        for axes, quantity in ((log_z, "log_z"), (gap, "gap")):
-            ours = where(rows, quantity=quantity)
-            theirs = where(rows, quantity=f"published_{quantity}")
-            curve(axes, ours, "coupling", f"{sign}, ours", ".-", color=colour)
-            curve(axes, theirs, "coupling", f"{sign}, published", "o", color=colour, fillstyle="none", markersize=8)
-    log_z.set(title="Exact ln Z", xlabel=COUPLING, ylabel="nats")
-    gap.set(title="Perturb-max bound less ln Z (sampled)", xlabel=COUPLING, ylabel="nats")
-    log_z.legend()
-    return figure
+    return plate(
+        "The 10\N{MULTIPLICATION SIGN}10 spin glasses of Balog et al. (2017), with our values as lines and their "
+        "published ones as rings.",
+        Panel(_log_z, table),
+        Panel(_gap, table),
+        note="Bars of two standard errors are smaller than the points.",
+    )
+
+
+def _log_z(axes: Axes, table: pd.DataFrame) -> str:
+    _beside_published(axes, table, "log_z")
+    axes.set(title="Exact ln Z", ylabel="ln Z (nats)")
+    return "The log partition function, by exact elimination."
+
+
+def _gap(axes: Axes, table: pd.DataFrame) -> str:
+    _beside_published(axes, table, "gap")
+    axes.set(title="The perturb-max bound's gap", ylabel="bound less ln Z (nats)")
+    return f"How far above it lies the mean of {table['samples'].max():,.0f} maxima under unary Gumbel noise."
+
+
+def _beside_published(axes: Axes, table: pd.DataFrame, quantity: str) -> None:
+    curves(axes, where(table, quantity=quantity), "coupling", "sign", SIGNS)
+    theirs = where(table, quantity=f"published_{quantity}")
+    marks(axes, theirs["coupling"], theirs["value"], _PUBLISHED)
+    axes.set_xlabel(COUPLING)

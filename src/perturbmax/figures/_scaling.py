@@ -1,16 +1,20 @@
 """The cost of a sample against the size of the grid, ours beside PyMaxflow's."""
 
+from functools import partial
+
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from perturbmax.figures._plots import curve, panels
-from perturbmax.figures._style import BLUE, GREY, ORANGE
+from perturbmax.figures._plates import Panel, plate
+from perturbmax.figures._plots import curves
+from perturbmax.figures._style import BLUE, ORANGE, Series
 from perturbmax.rows import where
 
 _METHODS = {
-    "pymaxflow_map": ("PyMaxflow: one MAP, with graph building", GREY),
-    "pymaxflow": ("PyMaxflow: one sample", ORANGE),
-    "ours": ("ours: one sample", BLUE),
+    "pymaxflow_map": Series("PyMaxflow, one MAP with its graph", ORANGE, "s--"),
+    "pymaxflow": Series("PyMaxflow, one more sample", ORANGE),
+    "ours": Series("perturbmax, one more sample", BLUE),
 }
 
 
@@ -19,12 +23,19 @@ def draw(table: pd.DataFrame) -> Figure:
     timings = where(table, quantity="seconds")
     pixels = timings["side"] ** 2
     timings = timings.assign(pixels=pixels, value=1e9 * timings["value"] / pixels)
-    by_coupling = timings.groupby("coupling")
-    figure, axes = panels(1, by_coupling.ngroups, "Cost on attractive spin glasses (one thread, timed)")
-    for panel, (coupling, rows) in zip(axes, by_coupling, strict=True):
-        for method, (label, colour) in _METHODS.items():
-            curve(panel, where(rows, method=method), "pixels", label, color=colour)
-        panel.set(title=f"C = {coupling:g}", xscale="log", yscale="log", xlabel="pixels", ylabel="nanoseconds a pixel")
-        panel.set_ylim(timings["value"].min() / 2, timings["value"].max() * 2)
-    axes[0].legend()
-    return figure
+    scale = (timings["value"].min() / 2, timings["value"].max() * 2)
+    return plate(
+        "The time for one perturb-max sample of a square attractive spin glass, on one thread, with couplings from "
+        "U[0, C]. PyMaxflow builds its graph once, and copies it for each sample.",
+        *(Panel(partial(_cost, scale), rows) for _, rows in timings.groupby("coupling")),
+        note="Each point is from one grid, and has no error bar. It is the fastest of a few rounds, or one cut where "
+        "that takes seconds.",
+        height=1.9,
+    )
+
+
+def _cost(scale: tuple[float, float], axes: Axes, rows: pd.DataFrame) -> str:
+    curves(axes, rows, "pixels", "method", _METHODS)
+    title = f"C = {rows['coupling'].iloc[0]:g}"
+    axes.set(title=title, xscale="log", yscale="log", xlabel="pixels", ylabel="nanoseconds a pixel", ylim=scale)
+    return f"{title}."

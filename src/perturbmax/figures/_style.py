@@ -1,51 +1,55 @@
-"""One look for every figure, and files that are the same bytes on every run."""
+"""One look for every figure: a journal's full width, no type under 7 points, and colours that keep their meaning."""
 
 from contextlib import AbstractContextManager
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from perturbmax._core import LazyModule
-from perturbmax.io import atomic_writer
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _matplotlib = LazyModule("matplotlib")
 
-# Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE = "#0072B2"
-ORANGE = "#E69F00"
+WIDTH = 7.0  # inches
+DOTS_AN_INCH = 200
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart. Within a figure, each hue is one thing.
+BLUE = "#0072B2"  # the papers' own method
+SKY = "#56B4E9"  # a variant of it
+ORANGE = "#E69F00"  # its usual rival
 GREEN = "#009E73"
 RED = "#D55E00"
 PURPLE = "#CC79A7"
-SKY = "#56B4E9"
-GREY = "#555555"
-COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY, "black")
+GREY = "#777777"  # a trivial baseline, or a guide for the eye
+BLACK = "#000000"  # what is exact, proved or published
+COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY, BLACK)
+
+
+class Series(NamedTuple):
+    """How one thing looks, in every panel that shows it."""
+
+    label: str
+    colour: str
+    style: str = "o-"  # matplotlib's marker and line
+    is_hollow: bool = False  # for what lies on top of another series
+
+
+NO_EDGES = Series("no edges", GREY, "x--")
+SIGNS = {"attractive": Series("attractive", GREEN), "mixed": Series("mixed", PURPLE, "s-")}
 
 _STYLE = {
+    "axes.linewidth": 0.6,
     "axes.spines.right": False,
     "axes.spines.top": False,
-    "axes.titlesize": 10,
-    "font.size": 9,
-    "legend.fontsize": 8,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 8,
+    "font.size": 7.5,
     "legend.frameon": False,
-    "lines.markersize": 3.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3.2,
     "pdf.fonttype": 42,
-    "savefig.dpi": 130,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
 }
-# For each format, the metadata to leave out because it would change between runs.
-_VARYING_METADATA = {"png": "Software", "pdf": "CreationDate"}
 
 
 def styled() -> AbstractContextManager[None]:
     """A context in which to draw and save."""
     return _matplotlib.rc_context({**_STYLE, "axes.prop_cycle": _matplotlib.rcsetup.cycler(color=COLOURS)})
-
-
-def save(figure: "Figure", stem: Path) -> None:
-    """Write STEM.png and STEM.pdf."""
-    for axes in figure.axes:
-        axes.tick_params("x", which="minor", labelbottom=False)  # on a short log axis they collide
-    for extension, varying in _VARYING_METADATA.items():
-        with atomic_writer(stem.with_suffix(f".{extension}")) as file:
-            figure.savefig(file, format=extension, metadata={varying: None})

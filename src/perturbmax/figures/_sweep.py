@@ -1,6 +1,6 @@
 """Any sweep: each quantity's mean against the first swept key, with a line for each value of the others."""
 
-import math
+from functools import partial
 from typing import TYPE_CHECKING
 
 from perturbmax._core import LazyModule
@@ -10,9 +10,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
-_plots = LazyModule("._plots", __package__)
+_plates = LazyModule("._plates", __package__)
 
-_MOST_COLUMNS = 4
 _MOST_PANELS = 24
 
 
@@ -23,22 +22,17 @@ def draw_sweep(table: "DataFrame", swept: list[str]) -> "Figure":
     if not keys:
         table = table.assign(job="the only job")
         keys = ["job"]
-    groups = list(table.groupby(["panel", "quantity"], sort=False))[:_MOST_PANELS]
-    columns = max(1, min(_MOST_COLUMNS, len(groups)))
-    figure, axes = _plots.panels(max(1, math.ceil(len(groups) / columns)), columns, "Means over each job's rows")
-    for panel, (names, rows) in zip(axes, groups, strict=False):
-        _means(panel, rows, keys[0], keys[1:])
-        panel.set_title(": ".join(map(str, names)), parse_math=False)
-    for unused in axes[len(groups) :]:
-        unused.set_axis_off()
-    return figure
+    groups = [rows for _, rows in table.groupby(["panel", "quantity"], sort=False)][:_MOST_PANELS]
+    panels = [_plates.Panel(partial(_means, keys[0], keys[1:]), rows) for rows in groups]
+    return _plates.plate("Each quantity's mean over all the rows of each job of a sweep.", *panels, columns=2)
 
 
-def _means(axes: "Axes", table: "DataFrame", across: str, others: list[str]) -> None:
+def _means(across: str, others: list[str], axes: "Axes", table: "DataFrame") -> str:
     lines = table.groupby(others, dropna=False) if others else [((), table)]
     for values, rows in lines:
         means = rows.groupby(across)["value"].mean()
-        axes.plot(means.index, means, "o-", label=", ".join(map(str, values)))
-    axes.set_xlabel(across)
-    if others:
-        axes.legend(title=", ".join(others))
+        label = ", ".join(f"{key} = {value}" for key, value in zip(others, values, strict=True))
+        axes.plot(means.index, means, "o-", label=label)
+    panel, quantity = table.iloc[0][["panel", "quantity"]]
+    axes.set(title=panel, xlabel=across, ylabel=quantity)
+    return f"{quantity} in {panel}."

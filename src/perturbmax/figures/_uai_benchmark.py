@@ -1,26 +1,45 @@
 """Error against time on a folder of models."""
 
+import itertools
+from functools import partial
+
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from perturbmax.figures._plots import panels
+from perturbmax.figures._plates import Panel, plate
+from perturbmax.figures._plots import marks
+from perturbmax.figures._style import COLOURS, Series
 from perturbmax.rows import where
 
-_TITLES = {"log_z": "ln Z", "marginals": "Marginals (mean total variation)", "map_score": "MAP score"}
+_QUESTIONS = {
+    "log_z": ("ln Z", "absolute error (nats)"),
+    "marginals": ("Marginals", "mean total variation"),
+    "map_score": ("MAP score", "absolute error (nats)"),
+}
 _SMALLEST_SHOWN = 1e-7
 
 
 def draw(table: pd.DataFrame) -> Figure:
     """One panel for each question."""
-    figure, axes = panels(1, 3, "Error against time, one point for each model and method (timed)")
     errors = where(table, quantity="error")
     seconds = where(table, quantity="seconds")
     points = errors.merge(seconds, on=["model", "question", "method"], suffixes=("_error", "_seconds"))
-    for panel, (question, title) in zip(axes, _TITLES.items(), strict=True):
-        for method, rows in where(points, question=question).groupby("method"):
+    colours = dict(zip(points["method"].unique(), itertools.cycle(COLOURS)))
+    return plate(
+        f"Error against time on {table['model'].nunique()} models, with a point for each model and method that gave "
+        f"an answer. Errors under {_SMALLEST_SHOWN:g} are drawn at that value.",
+        *(Panel(partial(_question, colours), where(points, question=question)) for question in _QUESTIONS),
+        note="Each point is one run, so it has no error bar.",
+    )
+
+
+def _question(colours: dict[str, str], axes: Axes, points: pd.DataFrame) -> str:
+    for method, colour in colours.items():
+        rows = where(points, method=method)
+        if not rows.empty:
             shown = rows["value_error"].clip(lower=_SMALLEST_SHOWN)
-            panel.loglog(rows["value_seconds"], shown, "o", label=str(method), alpha=0.7)
-        if panel.lines:  # every method may have refused
-            panel.legend()
-        panel.set(title=title, xlabel="seconds", ylabel=f"error (at least {_SMALLEST_SHOWN:g} shown)")
-    return figure
+            marks(axes, rows["value_seconds"], shown, Series(method, colour, "o"))
+    title, measure = _QUESTIONS[points["question"].iloc[0]]
+    axes.set(title=title, xlabel="seconds", ylabel=measure, xscale="log", yscale="log")
+    return f"{title}."

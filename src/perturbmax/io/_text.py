@@ -48,7 +48,7 @@ def _decode(data: bytearray) -> str:
 
 
 def read_versioned(path: PathLike, name: str, version: int) -> dict[str, Any]:
-    """A JSON object whose "format" is `name` and whose "format_version" is `version`."""
+    """A JSON object whose "format" is `name` and whose "format_version" is from 1 to `version`."""
     try:
         content = json.loads(read_text(path))
     except json.JSONDecodeError as error:
@@ -58,6 +58,6 @@ def read_versioned(path: PathLike, name: str, version: int) -> dict[str, Any]:
     if not isinstance(content, dict) or content.get("format") != name:
         raise InvalidInputError(f"{path}: not a {name} file")
     found = content.get("format_version")
-    if found != version:
-        raise InvalidInputError(f"{path}: has format version {found}, and this release reads version {version}")
+    if found not in range(1, version + 1):
+        raise InvalidInputError(f"{path}: has format version {found}, and this release reads up to version {version}")
     return content

@@ -10,5 +10,6 @@ from perturbmax.pipeline._config import (
     resolve as resolve,
 )
 from perturbmax.pipeline._liveness import mark_alive as mark_alive
+from perturbmax.pipeline._progress import show_progress as show_progress
 from perturbmax.pipeline._steps import run_whole as run_whole
 from perturbmax.pipeline._workflow import Workflow as Workflow

@@ -7,6 +7,7 @@ from typing import Any
 from perturbmax._core import InvalidInputError, LazyModule, warn
 from perturbmax.figures import draw_sweep, save, styled
 from perturbmax.pipeline._config import Settings
+from perturbmax.pipeline._pictures import with_pictures
 from perturbmax.pipeline._tables import read_record, read_table, write_table
 
 _pandas = LazyModule("pandas")
@@ -27,7 +28,7 @@ def collect(folder: Path) -> Path:
     parts = []
     for table, job in zip(tables, jobs, strict=True):
         swept_values: dict[str, Any] = {key: job.get(key) for key in swept}
-        parts.append(read_table(table).assign(**swept_values))
+        parts.append(with_pictures(read_table(table), table).assign(**swept_values))
     merged = _pandas.concat(parts, ignore_index=True)
     merged = merged[[*swept, *merged.columns.drop(swept)]]
 

@@ -1,4 +1,4 @@
-"""Holding a fresh table against the accepted one in results/reference/."""
+"""Holding a table against an accepted one, such as its copy in results/reference/."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -8,19 +8,15 @@ import pandas as pd
 
 from perturbmax._core import Bools, PerturbMaxError, first_true
 from perturbmax.experiments import experiment_module
+from perturbmax.pipeline._noise import first_change_beyond_noise
+from perturbmax.pipeline._pictures import COLUMN as PICTURE
 from perturbmax.pipeline._tables import read_record, read_table
 from perturbmax.rows import TIMED_TEST, TIMING
 
-
-class _Tolerance(NamedTuple):
-    relative: float
-    absolute: float
-
-
 # Seeds are fixed, so tables differ between machines only by rounding.
-_ROW_TOLERANCE = _Tolerance(relative=1e-6, absolute=1e-7)
-# In an iterative experiment one last bit can change a stopping step or a chosen window, and all that follows.
-_MEAN_TOLERANCE = _Tolerance(relative=0.15, absolute=0.01)
+_RELATIVE_TOLERANCE = 1e-6
+_ABSOLUTE_TOLERANCE = 1e-7
+_MEASURED = ("value", "stderr", "low", "high")  # every other column says what was measured, and where
 _FIRST_ROWS_LINE = 2  # after the header
 
 
@@ -28,56 +24,87 @@ class ReferenceMismatchError(PerturbMaxError):
     """The same settings gave other values."""
 
 
-def compare(table: Path, reference: Path) -> str:
-    """What was checked, in one line. Raises `ReferenceMismatchError` if the check fails."""
+class Check(NamedTuple):
+    """A comparison that did not fail."""
+
+    report: str  # one line
+    was_made: bool = True
+    is_exact: bool = True  # false if it took the table's own noise to explain a difference
+
+
+def compare(table: Path, reference: Path) -> Check:
+    """What was checked. Raises `ReferenceMismatchError` if the check fails."""
     if not reference.exists():
-        return f"{table}: not checked, since there is no {reference}"
-    if read_record(table)["config"] != read_record(reference)["config"]:
-        return f"{table}: not checked, since {reference} was made under another config"
-    ours = _comparable(read_table(table))
-    theirs = _comparable(read_table(reference))
-    difference = _first_difference(table, ours, theirs)
+        return Check(f"{table}: not checked, since there is no {reference}", was_made=False)
+    if table.stem == "claims":
+        return _compare_claims(table, reference)
+    if _config(table) != _config(reference):
+        return Check(f"{table}: not checked, since {reference} was made under another config", was_made=False)
+    ours = _comparable(table)
+    theirs = _comparable(reference)
+    if set(ours.columns) != set(theirs.columns) or len(ours) != len(theirs):
+        raise ReferenceMismatchError(f"{table}: has other rows or columns (against {reference})")
+    difference = _first_difference(ours, theirs, list(ours.columns))
     if difference is None:
-        return f"{table}: all {len(ours)} rows match {reference}"
-    if _amplifies_rounding(table.stem) and _means_agree(ours, theirs):
-        return f"{table}: each quantity's mean matches {reference}; single rows differ, as on another processor"
-    raise ReferenceMismatchError(f"{difference} (against {reference})")
+        return Check(f"{table}: all {len(ours)} rows match {reference}")
+    replicates = getattr(experiment_module(table.stem), "REPLICATES", None)
+    if replicates is not None:
+        setting = [column for column in ours.columns if column not in (*_MEASURED, *replicates)]
+        difference = _first_difference(ours, theirs, setting) or first_change_beyond_noise(ours, theirs, setting)
+    if difference is not None:
+        place, description = difference
+        raise ReferenceMismatchError(f"{table}, line {_FIRST_ROWS_LINE + place}: {description} (against {reference})")
+    return Check(f"{table}: single rows differ from {reference}, but within their noise", is_exact=False)
 
 
-def _comparable(table: pd.DataFrame) -> pd.DataFrame:
-    """Without pictures, timings, the verdicts that rest on them, and the rounded figures in a verdict's evidence."""
-    if "verdict" in table:
-        is_timed = table["evidence"].str.startswith(TIMED_TEST)
-        table["verdict"] = table["verdict"].mask(is_timed)
-        return table.drop(columns="evidence")
+def _config(table: Path) -> dict[str, object]:
+    return read_record(table).get("config", {})
+
+
+def _comparable(path: Path) -> pd.DataFrame:
+    """Without pictures and timings."""
+    table = read_table(path, columns=("kind", "value", "stderr"))
     table.loc[table["kind"] == TIMING, ["value", "stderr"]] = np.nan
-    return table.drop(columns="picture", errors="ignore")
+    return table.drop(columns=PICTURE, errors="ignore")
 
 
-def _first_difference(path: Path, ours: pd.DataFrame, theirs: pd.DataFrame) -> str | None:
-    if list(ours.columns) != list(theirs.columns) or len(ours) != len(theirs):
-        return f"{path}: has other rows or columns"
-    for column in ours.columns:
-        differs = ~_agrees(ours[column], theirs[column], _ROW_TOLERANCE)
+def _first_difference(ours: pd.DataFrame, theirs: pd.DataFrame, columns: list[str]) -> tuple[int, str] | None:
+    """Its row, and what it is."""
+    for column in columns:
+        differs = ~_agrees(ours[column], theirs[column])
         if differs.any():
             row = first_true(differs)
             values = f"{column} is {ours[column][row]}, not {theirs[column][row]}"
-            return f"{path}, line {_FIRST_ROWS_LINE + row}: {values}; {differs.sum()} of {len(ours)} rows differ"
+            return row, f"{values}; {differs.sum()} of {len(ours)} rows differ"
     return None
 
 
-def _amplifies_rounding(name: str) -> bool:
-    return name != "claims" and getattr(experiment_module(name), "AMPLIFIES_ROUNDING", False)
-
-
-def _means_agree(ours: pd.DataFrame, theirs: pd.DataFrame) -> bool:
-    our_means = ours.groupby(["panel", "quantity"])["value"].mean()
-    their_means = theirs.groupby(["panel", "quantity"])["value"].mean()
-    return our_means.index.equals(their_means.index) and bool(_agrees(our_means, their_means, _MEAN_TOLERANCE).all())
-
-
-def _agrees(ours: pd.Series, theirs: pd.Series, tolerance: _Tolerance) -> Bools:
+def _agrees(ours: pd.Series, theirs: pd.Series) -> Bools:
     if pd.api.types.is_numeric_dtype(ours) and pd.api.types.is_numeric_dtype(theirs):
-        return np.isclose(ours, theirs, rtol=tolerance.relative, atol=tolerance.absolute, equal_nan=True)
+        return np.isclose(ours, theirs, rtol=_RELATIVE_TOLERANCE, atol=_ABSOLUTE_TOLERANCE, equal_nan=True)
     both_missing = ours.isna() & theirs.isna()
     return ((ours == theirs) | both_missing).to_numpy()
+
+
+def _compare_claims(table: Path, reference: Path) -> Check:
+    """Claim by claim, so that a new or changed experiment leaves the others' verdicts checked."""
+    our_configs = _config(table)
+    unchanged = {name for name, config in _config(reference).items() if our_configs.get(name) == config}
+    ours = read_table(table, columns=("claim", "verdict", "evidence", "experiment"))
+    theirs = read_table(reference, columns=("claim", "verdict"))
+    accepted = dict(zip(theirs["claim"], theirs["verdict"], strict=True))
+    if "experiment" in theirs:
+        lost = set(theirs.loc[theirs["experiment"].isin(unchanged), "claim"]) - set(ours["claim"])
+        if lost:
+            raise ReferenceMismatchError(f'{table}: lacks the claim "{min(lost)}" (against {reference})')
+    checked = 0
+    for line, row in enumerate(ours.to_dict("records"), _FIRST_ROWS_LINE):
+        if row["experiment"] in unchanged and not row["evidence"].startswith(TIMED_TEST):
+            checked += 1
+            verdict = accepted.get(row["claim"], "absent")
+            if row["verdict"] != verdict:
+                difference = f'"{row["claim"]}" is {row["verdict"]}, not {verdict}'
+                raise ReferenceMismatchError(f"{table}, line {line}: {difference} (against {reference})")
+    changed = sorted(set(ours["experiment"]) - unchanged)
+    left_out = f"; not checked: those of {', '.join(changed)}, made under another config" if changed else ""
+    return Check(f"{table}: {checked} rows match {reference}{left_out}", was_made=not changed)

@@ -31,6 +31,12 @@ def claim_sources() -> list[Path]:
     return [*(PACKAGE / "claims").glob("*.py"), PACKAGE / "rows.py"]
 
 
+def report_sources(names: Iterable[str]) -> list[Path]:
+    """The code behind the report on these experiments."""
+    drawing = [path for name in names for path in figure_sources(name)]
+    return [*drawing, *claim_sources(), PACKAGE / "pipeline" / "report.html"]
+
+
 def files_under(root: Path) -> list[Path]:
     """All the files in a folder, or the one file that `root` is."""
     return [path for path in (root, *root.rglob("*")) if path.is_file()]

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from perturbmax._core import InvalidInputError, LazyModule, Progress
+from perturbmax._core import InvalidInputError, LazyModule, PerturbMaxError, Progress
 from perturbmax.experiments import Row, experiment_module
-from perturbmax.figures import figure_module, save, styled
+from perturbmax.figures import draw, figure_parts, save, styled
 from perturbmax.io import read_text, write_text
 from perturbmax.pipeline._config import Settings, experiment_config
-from perturbmax.pipeline._tables import read_record, read_table, write_table
+from perturbmax.pipeline._pictures import with_pictures
+from perturbmax.pipeline._tables import copy_table, holds, read_record, read_table, write_table
 
 _claims = LazyModule("perturbmax.claims")
 _reference = LazyModule("._reference", __package__)
@@ -26,10 +27,10 @@ class _Measured(NamedTuple):
 
 
 def run_whole(settings: Settings, folder: Path) -> Path:
-    """Write one experiment's table and figure into `folder`, in one process. Returns the table's path."""
+    """Write one experiment's table and figures into `folder`, in one process. Returns the table's path."""
     table = folder / f"{settings['experiment']['name']}.csv"
     _write(settings, _measure(settings, 0, 1), table)
-    draw_figure(table, folder)
+    draw_figures(table, folder)
     return table
 
 
@@ -49,28 +50,60 @@ def merge_shards(settings: Settings, paths: Sequence[Path], table: Path) -> None
     _write(settings, measured, table)
 
 
-def draw_figure(table: Path, folder: Path) -> None:
-    """Write into `folder` the figure of the experiment that the table is named after."""
-    rows = read_table(table)
+def store(measured: Path, table: Path, *, keep_if_same: bool) -> None:
+    """Copy a run's table to its place. With `keep_if_same`, one that differs only by timings or noise stays.
+
+    So a run leaves the committed tables, and the figures that are drawn from them, as they are.
+    """
+    if not (keep_if_same and _says_the_same(measured, table)):
+        copy_table(measured, table)
+
+
+def _says_the_same(measured: Path, table: Path) -> bool:
+    try:
+        with_pictures(read_table(table), table)
+        return _reference.compare(measured, table).was_made
+    except (PerturbMaxError, OSError):  # it differs, or is missing or damaged
+        return False
+
+
+def accept(measured: Path, folders: Sequence[Path]) -> None:
+    """Copy all the tables of the last run, from the folder `measured`, into each of the `folders`."""
+    tables = sorted(measured.glob("*.csv"))
+    if not tables:
+        raise InvalidInputError(f"{measured}: holds no tables to accept; run `make` first")
+    for table in tables:
+        for folder in folders:
+            copy_table(table, folder / table.name)
+
+
+def draw_figures(table: Path, folder: Path, parts: Sequence[str] = ()) -> None:
+    """Write into `folder` the figures of the experiment that the table is named after: all, or some `parts`."""
+    rows = with_pictures(read_table(table, columns=("panel", "quantity", "value", "stderr")), table)
     with styled():
-        try:
-            figure = figure_module(table.stem).draw(rows)
-        except (KeyError, AttributeError) as error:
-            raise InvalidInputError(f"{table}: lacks a column or rows that its figure needs ({error})") from error
-        save(figure, folder / table.stem)
+        for part in parts or figure_parts(table.stem):
+            try:
+                figure = draw(table.stem, part, rows)
+            except (LookupError, AttributeError) as error:
+                raise InvalidInputError(f"{table}: lacks a column or rows that its figure needs ({error})") from error
+            save(figure, folder / f"{table.stem}{part}")
 
 
 def judge_claims(tables: Sequence[Path], path: Path) -> None:
-    """Write the table of verdicts to `path`."""
+    """Write the table of verdicts to `path`, unless it is there already."""
     rows = _claims.judge({table.stem: read_table(table) for table in tables})
     configs = {table.stem: read_record(table)["config"] for table in tables}
     seeds = {name: config["seed"] for name, config in configs.items()}
-    write_table(path, rows, {"seed": seeds, "config": configs})
+    record: dict[str, object] = {"seed": seeds, "config": configs}
+    if not holds(path, rows, record):
+        write_table(path, rows, record)
 
 
-def verify(table: Path, reference: Path, path: Path) -> None:
-    """Hold a table against its reference, and write what was checked to `path`."""
-    write_text(path, _reference.compare(table, reference) + "\n")
+def verify(table: Path, measured: Path, reference: Path, path: Path) -> None:
+    """Hold a stored table, and the one that this run measured, against their reference. Write the outcome to `path`."""
+    stored = _reference.compare(table, reference)
+    fresh = _reference.compare(measured, reference)
+    write_text(path, (stored if fresh.is_exact else fresh).report + "\n")
 
 
 def _measure(settings: Settings, shard: int, shards: int) -> list[_Measured]:

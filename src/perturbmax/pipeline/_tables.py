@@ -3,13 +3,15 @@
 import io
 import json
 import platform
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from perturbmax._core import InvalidInputError, LazyModule
 from perturbmax.experiments import Row
-from perturbmax.io import read_text, read_versioned, write_together
+from perturbmax.io import PathLike, read_text, read_versioned, write_together
 from perturbmax.io.tables import defused
+from perturbmax.pipeline._pictures import archive_of, packed
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -18,15 +20,41 @@ _metadata = LazyModule("importlib.metadata")
 _pandas = LazyModule("pandas")
 
 FORMAT = "perturbmax-table"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # it moved pictures out of the cells; a table without any is still written as version 1
 _LAST_COLUMNS = ("quantity", "kind", "value", "stderr")
 _FLOAT_FORMAT = "%.10g"  # ten digits keep a table's text the same where processors round differently
 _RECORDED_PACKAGES = ("perturbmax", "numpy", "scipy", "numba", "pandas", "PyMaxflow", "hydra-core")
 
 
 def write_table(path: Path, rows: list[Row], record: dict[str, object]) -> None:
-    """Write NAME.csv, and NAME.json with the `record`. Neither replaces an older file until both are complete."""
-    write_together({path: _table_text(rows).encode(), path.with_suffix(".json"): _record_text(record).encode()})
+    """Write NAME.csv, NAME.json with the `record`, and NAME.zip with any pictures.
+
+    None replaces an older file until all are complete.
+    """
+    named_rows, archive = packed(rows)
+    contents: dict[PathLike, bytes] = {
+        path: _table_text(named_rows).encode(),
+        path.with_suffix(".json"): _record_text(record, FORMAT_VERSION if archive else 1).encode(),
+    }
+    if archive:
+        contents[archive_of(path)] = archive
+    write_together(contents)
+
+
+def copy_table(source: Path, target: Path) -> None:
+    """With its record and its pictures."""
+    files = [source, source.with_suffix(".json")]
+    if read_record(source)["format_version"] > 1:
+        files.append(archive_of(source))
+    write_together({target.with_suffix(file.suffix): file.read_bytes() for file in files})
+
+
+def holds(path: Path, rows: list[Row], record: dict[str, object]) -> bool:
+    """Whether the table there has these very rows and this record, whichever versions of the packages wrote it."""
+    try:
+        return read_text(path) == _table_text(rows) and record.items() <= read_record(path).items()
+    except (OSError, InvalidInputError):
+        return False
 
 
 def _table_text(rows: list[Row]) -> str:
@@ -37,20 +65,24 @@ def _table_text(rows: list[Row]) -> str:
     return table[first_columns + last_columns].to_csv(index=False, float_format=_FLOAT_FORMAT, lineterminator="\n")
 
 
-def _record_text(record: dict[str, object]) -> str:
+def _record_text(record: dict[str, object], version: int) -> str:
     versions = {"python": platform.python_version()}
     for package in _RECORDED_PACKAGES:
         versions[package] = _metadata.version(package)
-    content = {"format": FORMAT, "format_version": FORMAT_VERSION, **record, "versions": versions}
+    content = {"format": FORMAT, "format_version": version, **record, "versions": versions}
     return json.dumps(content, indent=2) + "\n"
 
 
-def read_table(path: Path) -> "DataFrame":
-    """What `write_table` wrote to NAME.csv."""
+def read_table(path: Path, columns: Sequence[str] = ()) -> "DataFrame":
+    """What `write_table` wrote to NAME.csv, which must have these columns. `with_pictures` adds its pictures."""
     try:
-        return _pandas.read_csv(io.StringIO(read_text(path)))
+        table = _pandas.read_csv(io.StringIO(read_text(path)), low_memory=False)
     except (_pandas.errors.ParserError, _pandas.errors.EmptyDataError) as error:
         raise InvalidInputError(f"{path}: not a result table ({str(error).strip()})") from None
+    for column in columns:
+        if column not in table:
+            raise InvalidInputError(f"{path}, line 1: not a result table, since it has no column {column}")
+    return table
 
 
 def read_record(table: Path) -> dict[str, Any]:

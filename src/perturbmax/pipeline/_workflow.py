@@ -10,12 +10,14 @@ from typing import Protocol
 
 from perturbmax._core import InvalidInputError
 from perturbmax.experiments import experiment_module
+from perturbmax.figures import figure_parts
 from perturbmax.pipeline import _sources
 from perturbmax.pipeline._config import PACKAGE, Composed, compose
 
 # Given any of these paths, a run makes just the experiments that read them, under outputs/.
 _DATA_KEYS = ("models", "train", "test", "photos")
 _NEED_DATA = {"uai_benchmark"}
+_CENTRAL = ("entropy_bounds", "sample_complexity", "identifiability")  # the papers' own figures, which come first
 
 
 class _Wildcards(Protocol):
@@ -34,7 +36,12 @@ class Workflow:
     Attributes:
         experiments: the names of those to run.
         checked: the names of the tables to make.
+        is_committed: whether the run writes the committed folders, and so is checked against the reference.
         results, figures, work: the folders to write to.
+        report: the page to write.
+        parts: whatever follows an experiment's name in that of some figure.
+        figure_files: all that the run draws.
+        storing: "keep" if a table that would only get new timings stays as it is, and otherwise "replace".
         step: the shell command that starts a job.
     """
 
@@ -42,8 +49,8 @@ class Workflow:
         root = Path(checkout).resolve()
         _check_installed_from(root)
         for key in options:
-            if key not in ("scale", *_DATA_KEYS):
-                raise InvalidInputError(f"--config takes only scale, {', '.join(_DATA_KEYS)}; not {key}")
+            if key not in ("scale", "progress", *_DATA_KEYS):
+                raise InvalidInputError(f"--config takes only scale, progress, {', '.join(_DATA_KEYS)}; not {key}")
         scale = str(options.get("scale", "default"))
         data = {key: Path(str(options[key])).resolve() for key in _DATA_KEYS if key in options}
         self._composed = _compose_all(root / "conf", scale, data)
@@ -59,6 +66,14 @@ class Workflow:
         self.results = f"{base}results"
         self.figures = f"{base}figures"
         self.work = f"{base}work"
+        self.report = f"{base or 'outputs/'}report.html"
+        self.is_committed = not base
+        self.storing = "keep" if self.is_committed else "replace"
+
+        parts = {name: figure_parts(name) for name in self.experiments}
+        self.parts = sorted({part for own in parts.values() for part in own})
+        stems = [f"{self.figures}/{name}{part}" for name, own in parts.items() for part in own]
+        self.figure_files = [f"{stem}.{extension}" for stem in stems for extension in ("png", "pdf")]
         # Jobs run side by side, so each keeps to one thread.
         self.step = f"OMP_NUM_THREADS=1 {shlex.quote(sys.executable)} -m perturbmax.pipeline"
 
@@ -78,6 +93,10 @@ class Workflow:
         """Whether its timings are its point. Others may record times while they share the machine."""
         return getattr(experiment_module(wildcards.experiment), "TIMED", False)
 
+    def is_central(self, wildcards: _Wildcards) -> bool:
+        """Whether its jobs go before all others."""
+        return wildcards.experiment in _CENTRAL
+
     def experiment_sources(self, wildcards: _Wildcards) -> str:
         """A digest of the code and the data behind the experiment's table."""
         paths = _sources.experiment_sources(wildcards.experiment)
@@ -94,6 +113,10 @@ class Workflow:
     def claim_sources(self, wildcards: object) -> str:
         """A digest of the code behind the verdicts."""
         return _sources.digest(_sources.claim_sources())
+
+    def report_sources(self, wildcards: object) -> str:
+        """A digest of the code behind the report."""
+        return _sources.digest(_sources.report_sources(self.experiments))
 
     def reference(self, wildcards: _Wildcards) -> str:
         """A digest of the accepted table and its record."""
@@ -112,7 +135,8 @@ def _check_installed_from(root: Path) -> None:
 def _compose_all(folder: Path, scale: str, data: dict[str, Path]) -> dict[str, Composed]:
     """The experiments that read some of the user's `data` or, if there is none, those that need none."""
     composed = {}
-    for name in sorted(path.stem for path in (folder / "experiment").glob("*.yaml")):
+    names = [path.stem for path in (folder / "experiment").glob("*.yaml")]
+    for name in [*(name for name in _CENTRAL if name in names), *sorted(set(names) - set(_CENTRAL))]:
         fields = {field.name for field in dataclasses.fields(experiment_module(name).Config)}
         data_overrides = [f"experiment.{key}={_quoted(path)}" for key, path in data.items() if key in fields]
         is_wanted = bool(data_overrides) if data else name not in _NEED_DATA

@@ -1,0 +1,68 @@
+"""A figure's files, which are the same bytes on every run.
+
+The PNG shows its caption, so that it stands alone. The PDF is for typesetting, and holds its caption as its subject.
+"""
+
+import io
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from perturbmax._core import Bytes, LazyModule
+from perturbmax.figures._style import DOTS_AN_INCH
+from perturbmax.io import write_together
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_figure = LazyModule("matplotlib.figure")
+_image = LazyModule("PIL.Image")
+_png = LazyModule("PIL.PngImagePlugin")
+
+_CAPTION_LETTERS_AN_INCH = 17
+_CAPTION_MARGIN = 0.08  # inches
+
+
+def caption_of(figure: "Figure") -> str:
+    """It is the figure's label, and may be empty."""
+    return str(figure.get_label())
+
+
+def png_without_caption(figure: "Figure") -> bytes:
+    """For a page that sets the caption itself."""
+    return _rendered(figure, "png")
+
+
+def save(figure: "Figure", stem: Path) -> None:
+    """Write STEM.png and STEM.pdf."""
+    caption = caption_of(figure)
+    pdf = _rendered(figure, "pdf", metadata={"CreationDate": None, "Subject": caption})
+    figure.set_layout_engine("none")  # the panels are in their places now
+    parts = [figure, _caption_strip(caption, figure.get_figwidth())] if caption else [figure]
+    pixels = np.vstack([_pixels(part) for part in parts])
+    text = _png.PngInfo()
+    text.add_text("Description", caption)
+    png = io.BytesIO()
+    _image.fromarray(pixels).save(png, "PNG", pnginfo=text, dpi=(DOTS_AN_INCH, DOTS_AN_INCH))
+    write_together({stem.with_suffix(".png"): png.getvalue(), stem.with_suffix(".pdf"): pdf})
+
+
+def _caption_strip(caption: str, width: float) -> "Figure":
+    lines = textwrap.fill(caption, int(width * _CAPTION_LETTERS_AN_INCH))
+    strip = _figure.Figure(figsize=(width, 1))
+    text = strip.text(_CAPTION_MARGIN / width, 0.5, lines, va="center", linespacing=1.3, parse_math=False)
+    strip.set_figheight(text.get_window_extent().height / strip.dpi + 2 * _CAPTION_MARGIN)
+    return strip
+
+
+def _pixels(figure: "Figure") -> Bytes:
+    rgba = np.frombuffer(_rendered(figure, "rgba"), np.uint8)
+    return rgba.reshape(-1, int(figure.get_figwidth() * DOTS_AN_INCH), 4)[..., :3]
+
+
+def _rendered(figure: "Figure", extension: str, **options: Any) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=extension, dpi=DOTS_AN_INCH, **options)
+    return buffer.getvalue()

@@ -1,0 +1,52 @@
+"""What `make` shows in place of Snakemake's job log: a bar, and a line for each table and figure."""
+
+import logging
+import sys
+
+from perturbmax._core import LazyModule
+
+_tqdm = LazyModule("tqdm")
+
+_SHOWN_RULES = {"table": "measured", "figure": "drew"}
+_BAR = "{l_bar}{bar}| {n}/{total} jobs, {elapsed}"  # jobs differ too much to predict the time that is left
+
+
+def show_progress(logger: logging.Logger) -> None:
+    """Put it in place of all but the warnings and errors that Snakemake's `logger` prints. Its log file keeps all.
+
+    Snakemake's own `--quiet` would hide a job's failure too.
+    """
+    for handler in logger.handlers:
+        if handler.name == "DefaultStreamHandler":
+            handler.filters.insert(0, _Progress())
+
+
+class _Progress(logging.Filter):
+    def __init__(self) -> None:
+        super().__init__()
+        self._lines: dict[int, str] = {}  # by job
+        self._finished = 0
+        self._bar = _tqdm.tqdm(disable=True)
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        event = vars(record)
+        match event.get("event"):
+            case "run_info":
+                self._bar.close()
+                self._bar = _tqdm.tqdm(total=event["stats"]["total"], bar_format=_BAR, leave=False, disable=None)
+            case "job_info" if event["rule_name"] in _SHOWN_RULES:
+                self._lines[event["jobid"]] = f"{_SHOWN_RULES[event['rule_name']]} {event['output'][0]}"
+            case "job_finished":
+                self._finish(event["job_id"])
+        is_shown = record.levelno >= logging.WARNING
+        if is_shown:
+            self._bar.clear()
+        return is_shown
+
+    def _finish(self, job: int) -> None:
+        self._finished += 1
+        self._bar.update()
+        if job in self._lines:
+            self._bar.write(f"[{self._finished:3}/{self._bar.total}] {self._lines.pop(job)}", sys.stderr)
+        if self._finished == self._bar.total:
+            self._bar.close()
