@@ -1,4 +1,4 @@
-"""Measure the named groups of rows, or all of them, and print a Markdown table."""
+"""Measure the named groups of rows, or all. Print a Markdown table, and write it to outputs/performance.csv."""
 
 import inspect
 import os
@@ -9,6 +9,7 @@ from pathlib import Path
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", PERTURBMAX_QUIET="1")
 
 from benchmarks import exact, interactive, megapixels, sampling, wide_models
+from perturbmax.pipeline._tables import write_table
 
 GROUPS = {
     group.__name__: group
@@ -36,6 +37,7 @@ def main(names: list[str]) -> None:
         raise SystemExit(f"there is no benchmark {name}; choose from {', '.join(GROUPS)}")
     data = os.environ.get("PERTURBMAX_DATA")
     print("| Work | Ours | Peer | Ratio | Target |\n|---|---|---|---|---|")
+    rows = []
     for name in names or GROUPS:
         needs_data = bool(inspect.signature(GROUPS[name]).parameters)
         if needs_data and not data:
@@ -43,6 +45,9 @@ def main(names: list[str]) -> None:
             continue
         for row in GROUPS[name](Path(data, "data")) if needs_data else GROUPS[name]():
             print("|", " | ".join(row), "|", flush=True)
+            rows.append(row._asdict())
+    if rows:
+        write_table(Path("outputs/performance.csv"), rows, {"config": {"groups": names or list(GROUPS)}})
 
 
 main(sys.argv[1:])

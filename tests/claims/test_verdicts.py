@@ -166,7 +166,7 @@ def test_too_little_evidence_is_inconclusive():
 @pytest.mark.parametrize("units", [3, 12])
 def test_a_paired_comparison_is_students_test(units):
     noise = np.random.default_rng(0).normal(size=units)
-    zeros = pd.DataFrame({"cell": 0, "unit": range(units), "value": 0.0})
+    zeros = pd.DataFrame({"cell": 0, "unit": range(units), "value": 0.0, "stderr": 0.0})
     answers = set()
     for shift in np.geomspace(0.1, 100, 25):
         ours = paired(zeros, zeros.assign(value=noise + shift), cells=["cell"], unit=["unit"]).below == 1

@@ -60,7 +60,7 @@ def test_its_panels_have_letters_and_named_axes(figure):
     for axes in figure.axes:
         if axes.lines:
             assert figures.caption_of(figure).count(axes.get_title("left")[:3]) == 1
-            has_named_rows = all(re.search("[a-z]", label.get_text()) for label in axes.get_yticklabels())
+            has_named_rows = all(re.search("[A-Za-z]", label.get_text()) for label in axes.get_yticklabels())
             assert axes.get_xlabel()
             assert axes.get_ylabel() or has_named_rows
         assert axes.lines or axes.images or axes.texts

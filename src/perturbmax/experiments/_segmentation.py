@@ -71,10 +71,9 @@ def quality(config: Config, seeds: Seeds, photograph: str) -> Iterator[Row]:
     is_wrong = photo.errors(result.mask)
     if is_wrong.any():
         yield _auroc_row("auroc", photo, is_wrong, result.uncertainty)
-        for method, doubt in _ABLATIONS.items():
-            yield _auroc_row(
-                "auroc_by_method", photo, is_wrong, doubt(result, config.pixel_samples, seeds.rng), method=method
-            )
+        for method, make_map in _ABLATIONS.items():
+            doubt = make_map(result, config.pixel_samples, seeds.rng)
+            yield _auroc_row("auroc_by_method", photo, is_wrong, doubt, method=method)
     yield from _calibration(photo, result.probability)
     for region, pixels in _regions(photo).items():
         if pixels.any():

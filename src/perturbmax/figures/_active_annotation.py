@@ -22,6 +22,7 @@ _RULES = {
 }
 _TALKS = ("expected_noise", "marginal_entropy", "distance_alone", "random_boundary")
 _OURS = ("expected_gain", "most_uncertain", "distance_alone", "random_window")
+_SPACING = 0.012  # of the axis
 _LEFT = "share of the first error left"
 
 
@@ -36,18 +37,27 @@ def draw(table: pd.DataFrame) -> Figure:
     ours = "Our two rules use samples with noise on regions too, mixed with distance."
     return plate(
         f"A simulated annotator traces the true boundary in one square window at a time, on "
-        f"{table['photograph'].nunique()} pictures, and pays for each polygon vertex. The model is refitted after each "
-        "window. That can make a mask worse, so the share of wrong pixels that is left can rise above 1.",
+        f"{table['photograph'].nunique()} pictures, and pays for each polygon vertex, at least four a window. "
+        "The model is refitted after each window. That can make a mask worse, so the share of wrong pixels "
+        "that is left can rise above 1.",
         Panel(partial(_by_budget, "The talk's application", talks), by_budget[by_budget["rule"].isin(_TALKS)]),
         Panel(partial(_by_budget, "Our rules", ours), by_budget[by_budget["rule"].isin(_OURS)]),
         Panel(_against_distance, less(by_budget, where(by_budget, rule="distance_alone"), ["photograph", "budget"])),
         Panel(_by_windows, by_windows),
-        note="Points are means over the pictures, and bars are two standard errors of those means.",
+        note="Points are means over the pictures, and bars are two standard errors of those means. "
+        "Rules are set slightly apart along the axis.",
     )
 
 
+def _side_by_side(axes: Axes, rows: pd.DataFrame, x: str) -> None:
+    """Each rule is moved a little along the axis, so that no error bar hides another."""
+    places, rules = pd.factorize(rows["rule"])
+    offsets = (places - (len(rules) - 1) / 2) * _SPACING * rows[x].max()
+    curves(axes, rows.assign(place=rows[x] + offsets), "place", "rule", _RULES)
+
+
 def _by_budget(title: str, sentence: str, axes: Axes, rows: pd.DataFrame) -> str:
-    curves(axes, rows, "budget", "rule", _RULES)
+    _side_by_side(axes, rows, "budget")
     level(axes, 1)
     axes.set(title=title, xlabel="budget of polygon vertices", ylabel=_LEFT, ylim=(0, None))
     return sentence
@@ -63,7 +73,7 @@ def _against_distance(axes: Axes, rows: pd.DataFrame) -> str:
 
 
 def _by_windows(axes: Axes, rows: pd.DataFrame) -> str:
-    curves(axes, rows, "windows", "rule", _RULES)
+    _side_by_side(axes, rows, "windows")
     level(axes, 1)
     axes.locator_params("x", integer=True)
     axes.set(title="By windows", xlabel="windows revealed", ylabel=_LEFT, ylim=(0, None))

@@ -23,7 +23,7 @@ def draw(table: pd.DataFrame) -> Figure:
     return plate(
         "Two upper bounds on the entropy of the perturb-max distribution, on spin glasses with N(0, 1) fields. The "
         "plug-in entropy is that of the samples' own frequencies. The Gibbs entropy is another distribution's, and is "
-        "not bounded by either.",
+        "drawn only for comparison.",
         *(Panel(_bounds, where(table, panel="bounds", sign=sign)) for sign in _LAWS),
         Panel(_plug_in, where(table, panel="plug_in")),
         note="Points are means over the grids, and bars are two standard errors of those means.",

@@ -40,6 +40,7 @@ _STYLE = {
     "axes.spines.top": False,
     "axes.titlelocation": "left",
     "axes.titlesize": 8,
+    "figure.constrained_layout.w_pad": 0.08,  # the layout can fall short of a label that it has just moved
     "font.size": 7.5,
     "legend.frameon": False,
     "lines.linewidth": 1.1,
