@@ -32,8 +32,8 @@ LIGHT = {"mem_mb": 1500, "runtime": 10}  # minutes
 
 
 wildcard_constraints:
-    experiment="|".join(flow.experiments),
-    part="|".join(flow.parts),
+    experiment="|".join(sorted(flow.experiments, key=len, reverse=True)),  # one name may begin another
+    part=r"(_\w+)?",
     shard=r"\d+",
 
 
@@ -120,12 +120,13 @@ rule report:
     input:
         tables=expand(MEASURED, experiment=flow.experiments),
         checks=expand(VERIFIED, experiment=flow.checked if flow.is_committed else []),
+        figures=flow.figure_files,
     output: page=flow.report, summary=SUMMARY
     log: LOGS + "/report.log"
     priority: 2
     params: sources=flow.report_sources
     resources: **LIGHT
-    shell: "{STEP} report {output.page:q} {output.summary:q} {input:q} 2> {log:q}"
+    shell: "{STEP} report {output:q} {flow.results:q} {flow.figures:q} {input.tables:q} {input.checks:q} 2> {log:q}"
 
 
 # The tables are params, not inputs, so that no experiment runs.

@@ -54,7 +54,6 @@ def test_the_report_stands_alone_with_every_figure_caption_and_claim(finished):
 
 def test_new_timings_leave_the_committed_files_alone(clone):
     before = clone.contents("results"), clone.contents("figures")
-    shutil.rmtree(clone.root / "work/scaling")
     clone.snakemake("--forcerun", "work/scaling/0.json")
     assert (clone.contents("results"), clone.contents("figures")) == before
     assert clone.contents("work/tables")["scaling.csv"] != before[0]["scaling.csv"]
@@ -137,7 +136,7 @@ def test_make_respects_a_live_run_and_resumes_a_killed_one(clone):
     ]
     for shard in shards:
         shard.unlink()
-        shard.parent.with_suffix(".verified").unlink(missing_ok=True)
+        (clone.root / f"work/tables/{shard.parent.name}.csv").unlink(missing_ok=True)
     with clone.start_make() as first:
         try:
             assert any("] measured" in line for line in first.stdout)

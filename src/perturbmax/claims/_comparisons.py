@@ -63,7 +63,7 @@ class Comparison:
     @property
     def room(self) -> float:
         """The least rise in all the differences that would make one clearly positive: what `never_above` can see."""
-        return float(-self.lowest.max())
+        return float(-self.lowest.max(initial=-np.inf))
 
     def with_their_mean(self) -> "Comparison":
         """These independent differences and, last, their mean: it shows a shift that is too small for any one."""

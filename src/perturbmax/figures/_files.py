@@ -6,7 +6,7 @@ The PNG shows its caption, so that it stands alone. The PDF is for typesetting, 
 import io
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,16 @@ _png = LazyModule("PIL.PngImagePlugin")
 
 _CAPTION_LETTERS_AN_INCH = 17
 _CAPTION_MARGIN = 0.08  # inches
+_HEIGHT_KEY = "Height above the caption"
+
+
+class SavedFigure(NamedTuple):
+    """A PNG file, and the size in pixels of its part above the caption."""
+
+    png: bytes
+    caption: str
+    width: int
+    height: int
 
 
 def caption_of(figure: "Figure") -> str:
@@ -30,9 +40,12 @@ def caption_of(figure: "Figure") -> str:
     return str(figure.get_label())
 
 
-def png_without_caption(figure: "Figure") -> bytes:
-    """For a page that sets the caption itself."""
-    return _rendered(figure, "png")
+def read_png(path: Path) -> SavedFigure:
+    """What `save` wrote, for a page that sets the caption itself."""
+    content = path.read_bytes()
+    with _image.open(io.BytesIO(content)) as image:
+        height = int(image.info.get(_HEIGHT_KEY, image.height))
+        return SavedFigure(content, image.info.get("Description", ""), image.width, height)
 
 
 def save(figure: "Figure", stem: Path) -> None:
@@ -41,11 +54,12 @@ def save(figure: "Figure", stem: Path) -> None:
     pdf = _rendered(figure, "pdf", metadata={"CreationDate": None, "Subject": caption})
     figure.set_layout_engine("none")  # the panels are in their places now
     parts = [figure, _caption_strip(caption, figure.get_figwidth())] if caption else [figure]
-    pixels = np.vstack([_pixels(part) for part in parts])
+    pixels = [_pixels(part) for part in parts]
     text = _png.PngInfo()
     text.add_text("Description", caption)
+    text.add_text(_HEIGHT_KEY, str(len(pixels[0])))
     png = io.BytesIO()
-    _image.fromarray(pixels).save(png, "PNG", pnginfo=text, dpi=(DOTS_AN_INCH, DOTS_AN_INCH))
+    _image.fromarray(np.vstack(pixels)).save(png, "PNG", pnginfo=text, dpi=(DOTS_AN_INCH, DOTS_AN_INCH))
     write_together({stem.with_suffix(".png"): png.getvalue(), stem.with_suffix(".pdf"): pdf})
 
 

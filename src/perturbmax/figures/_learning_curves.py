@@ -58,7 +58,8 @@ def _curves(axes: Axes, rows: pd.DataFrame) -> str:
     title, inputs = _INPUTS[rows["inputs"].iloc[0]]
     measure = _MEASURES[rows["quantity"].iloc[0]]
     curves(axes, rows, "size", "method", _METHODS)
-    axes.set(title=title, xscale="log", xlabel="training examples", ylabel=measure, ylim=(0, None))
+    axes.set(title=title, xscale="log", xlabel="training examples", ylabel=measure)
+    axes.set_ylim(0, 1.05 * axes.get_ylim()[1] + 1e-3)  # room for the rings
     return f"The {measure} on {inputs}."
 
 

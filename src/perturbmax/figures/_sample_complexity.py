@@ -60,15 +60,16 @@ def draw_tails(table: pd.DataFrame) -> Figure:
 def draw_estimators(table: pd.DataFrame) -> Figure:
     """Which entropy bound needs fewer samples, at each coupling."""
     by_coupling = [rows for _, rows in where(table, panel="estimator_cost").groupby("coupling")]
+    panels = []
+    for rows in by_coupling:
+        panels += [Panel(_relative_rmse, where(rows, quantity="rmse")), Panel(_bias, where(rows, quantity="bias"))]
     return plate(
         "The errors of three estimators of entropy bounds, each about its own limit, on "
-        f"{by_coupling[0]['instance'].nunique()} attractive spin glasses of {square(by_coupling[0])}. The upper row is "
+        f"{by_coupling[0]['instance'].nunique()} attractive spin glasses of {square(by_coupling[0])}. On the left is "
         "the RMSE as a multiple of the independence bound's on the same grid, so perturb-max wins below 1.",
-        *(Panel(_relative_rmse, where(rows, quantity="rmse")) for rows in by_coupling),
-        *(Panel(_bias, where(rows, quantity="bias")) for rows in by_coupling),
+        *panels,
         note="Points are means over the grids, geometric ones for ratios, and bars are two standard errors of those.",
-        columns=len(by_coupling),
-        height=1.9,
+        height=1.6,
     )
 
 

@@ -27,10 +27,12 @@ def _run(words: list[str]) -> None:
             _steps.judge_claims(list(map(Path, tables)), Path(path))
         case ["verify", reference, path, table, measured]:
             _steps.verify(Path(table), Path(measured), Path(reference), Path(path))
-        case ["report", page, summary, *inputs]:
+        case ["report", page, summary, stored, drawn, *inputs]:
             measured_tables = [Path(name) for name in inputs if name.endswith(".csv")]
             checks = [Path(name) for name in inputs if not name.endswith(".csv")]
-            _report.write_report(measured_tables, checks, Path(page), Path(summary))
+            _report.write_report(
+                measured_tables, checks, stored=Path(stored), drawn=Path(drawn), page=Path(page), summary=Path(summary)
+            )
         case ["accept", measured, *folders]:
             _steps.accept(Path(measured), list(map(Path, folders)))
         case ["clear-stale-lock"]:

@@ -1,17 +1,18 @@
 """One self-contained HTML page of a run: its verdicts, its figures with their captions, and its checks."""
 
 import base64
+import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
-import pandas as pd
 
-from perturbmax import claims, figures
+from perturbmax import claims
+from perturbmax.figures import figure_parts, read_png
 from perturbmax.io import read_text, write_together
-from perturbmax.pipeline._pictures import with_pictures
+from perturbmax.pipeline._steps import draw_figures
 from perturbmax.pipeline._tables import read_record, read_table
 
 _TEMPLATE = Path(__file__).with_name("report.html")
@@ -21,6 +22,7 @@ class _Figure(NamedTuple):
     name: str
     png: str  # base64
     caption: str
+    shape: str  # width/height, without the picture's own caption
 
 
 class _Section(NamedTuple):
@@ -32,14 +34,21 @@ class _Section(NamedTuple):
     record: dict[str, object]
 
 
-def write_report(tables: Sequence[Path], checks: Sequence[Path], page: Path, summary: Path) -> None:
-    """Write the `page`, and the few lines that end a run. `checks` are the files that `verify` wrote."""
-    rows = {table.stem: with_pictures(read_table(table), table) for table in tables}
-    judged = claims.judge(rows)
+def write_report(
+    tables: Sequence[Path], checks: Sequence[Path], *, stored: Path, drawn: Path, page: Path, summary: Path
+) -> None:
+    """Write the `page`, and the `summary` that ends a run.
+
+    Args:
+        tables: those that this run measured.
+        checks: the files that `verify` wrote.
+        stored, drawn: the folders of the stored tables, and of their figures.
+    """
+    judged = claims.judge({table.stem: read_table(table) for table in tables})
     sections = []
     for table in tables:
         own_claims = [claim for claim in judged if claim["experiment"] == table.stem]
-        sections.append(_Section(table.stem, _figures(table.stem, rows[table.stem]), own_claims, read_record(table)))
+        sections.append(_Section(table.stem, _figures(table, stored, drawn), own_claims, read_record(table)))
     reports = [line for check in checks for line in read_text(check).splitlines()]
     counts = _counts(judged)
 
@@ -50,15 +59,18 @@ def write_report(tables: Sequence[Path], checks: Sequence[Path], page: Path, sum
     write_together({page: html.encode(), summary: "\n".join([*lines, ""]).encode()})
 
 
-def _figures(name: str, rows: pd.DataFrame) -> list[_Figure]:
-    """Drawn anew, since the files in figures/ may show the accepted timings and not this run's."""
-    drawn = []
-    with figures.styled():
-        for part in figures.figure_parts(name):
-            figure = figures.draw(name, part, rows)
-            png = base64.b64encode(figures.png_without_caption(figure)).decode()
-            drawn.append(_Figure(name + part, png, figures.caption_of(figure)))
-    return drawn
+def _figures(table: Path, stored: Path, drawn: Path) -> list[_Figure]:
+    """Those in the folder `drawn`, unless the stored table that they show has other timings than this run's."""
+    with tempfile.TemporaryDirectory() as scratch:
+        if table.read_bytes() != (stored / table.name).read_bytes():
+            drawn = Path(scratch)
+            draw_figures(table, drawn)
+        names = [table.stem + part for part in figure_parts(table.stem)]
+        files = {name: read_png(drawn / f"{name}.png") for name in names}
+    return [
+        _Figure(name, base64.b64encode(file.png).decode(), file.caption, f"{file.width}/{file.height}")
+        for name, file in files.items()
+    ]
 
 
 def _counts(judged: list[dict[str, str]]) -> list[str]:

@@ -31,10 +31,9 @@ def claim_sources() -> list[Path]:
     return [*(PACKAGE / "claims").glob("*.py"), PACKAGE / "rows.py"]
 
 
-def report_sources(names: Iterable[str]) -> list[Path]:
-    """The code behind the report on these experiments."""
-    drawing = [path for name in names for path in figure_sources(name)]
-    return [*drawing, *claim_sources(), PACKAGE / "pipeline" / "report.html"]
+def report_sources() -> list[Path]:
+    """What the report depends on, beside the tables and figures."""
+    return [*claim_sources(), PACKAGE / "pipeline" / "report.html"]
 
 
 def files_under(root: Path) -> list[Path]:

@@ -12,7 +12,7 @@ from perturbmax.figures import draw, figure_parts, save, styled
 from perturbmax.io import read_text, write_text
 from perturbmax.pipeline._config import Settings, experiment_config
 from perturbmax.pipeline._pictures import with_pictures
-from perturbmax.pipeline._tables import copy_table, holds, read_record, read_table, write_table
+from perturbmax.pipeline._tables import copy_table, holds, is_copy, read_record, read_table, write_table
 
 _claims = LazyModule("perturbmax.claims")
 _reference = LazyModule("._reference", __package__)
@@ -74,7 +74,8 @@ def accept(measured: Path, folders: Sequence[Path]) -> None:
         raise InvalidInputError(f"{measured}: holds no tables to accept; run `make` first")
     for table in tables:
         for folder in folders:
-            copy_table(table, folder / table.name)
+            if not is_copy(folder / table.name, table):  # or its figures would be drawn again
+                copy_table(table, folder / table.name)
 
 
 def draw_figures(table: Path, folder: Path, parts: Sequence[str] = ()) -> None:

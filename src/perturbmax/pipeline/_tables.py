@@ -43,10 +43,22 @@ def write_table(path: Path, rows: list[Row], record: dict[str, object]) -> None:
 
 def copy_table(source: Path, target: Path) -> None:
     """With its record and its pictures."""
+    write_together(_copies(source, target))
+
+
+def is_copy(target: Path, source: Path) -> bool:
+    """Whether `copy_table` would change nothing."""
+    try:
+        return all(Path(path).read_bytes() == content for path, content in _copies(source, target).items())
+    except FileNotFoundError:
+        return False
+
+
+def _copies(source: Path, target: Path) -> dict[PathLike, bytes]:
     files = [source, source.with_suffix(".json")]
     if read_record(source)["format_version"] > 1:
         files.append(archive_of(source))
-    write_together({target.with_suffix(file.suffix): file.read_bytes() for file in files})
+    return {target.with_suffix(file.suffix): file.read_bytes() for file in files}
 
 
 def holds(path: Path, rows: list[Row], record: dict[str, object]) -> bool:

@@ -39,7 +39,6 @@ class Workflow:
         is_committed: whether the run writes the committed folders, and so is checked against the reference.
         results, figures, work: the folders to write to.
         report: the page to write.
-        parts: whatever follows an experiment's name in that of some figure.
         figure_files: all that the run draws.
         storing: "keep" if a table that would only get new timings stays as it is, and otherwise "replace".
         step: the shell command that starts a job.
@@ -70,9 +69,7 @@ class Workflow:
         self.is_committed = not base
         self.storing = "keep" if self.is_committed else "replace"
 
-        parts = {name: figure_parts(name) for name in self.experiments}
-        self.parts = sorted({part for own in parts.values() for part in own})
-        stems = [f"{self.figures}/{name}{part}" for name, own in parts.items() for part in own]
+        stems = [f"{self.figures}/{name}{part}" for name in self.experiments for part in figure_parts(name)]
         self.figure_files = [f"{stem}.{extension}" for stem in stems for extension in ("png", "pdf")]
         # Jobs run side by side, so each keeps to one thread.
         self.step = f"OMP_NUM_THREADS=1 {shlex.quote(sys.executable)} -m perturbmax.pipeline"
@@ -116,7 +113,7 @@ class Workflow:
 
     def report_sources(self, wildcards: object) -> str:
         """A digest of the code behind the report."""
-        return _sources.digest(_sources.report_sources(self.experiments))
+        return _sources.digest(_sources.report_sources())
 
     def reference(self, wildcards: _Wildcards) -> str:
         """A digest of the accepted table and its record."""

@@ -1,0 +1,197 @@
+"""Every measured figure in the manual comes from a table in results/."""
+
+import re
+from functools import cache
+
+import pandas as pd
+import pytest
+from support import ROOT
+
+from perturbmax.claims import judge
+from perturbmax.pipeline._tables import read_record, read_table
+from perturbmax.rows import as_share_of_first, where
+
+PICTURE_SETS = ("", "other-data/grabcut/", "other-data/grabcut-unseen/")
+CENTRAL = ("entropy_bounds", "sample_complexity", "identifiability")
+FIGURE = re.compile(r"\d\.\d|\d ?%|\d(x| times)\b")
+# What looks like a measured figure, and is a version, a setting or a promise that other tests hold.
+NOT_MEASURED = {
+    "README.md": ["Python 3.11 to 3.13"],
+    "performance.md": ["Python 3.11"],
+    "choosing.md": ["within 1.25 times this", "about 0.02 or for about 30 s"],
+    "segmentation.md": ["0.7 of the samples' average, and 0.3 of a term", "Above 0.4 megapixels", "127.0.0.1"],
+}
+
+
+@cache
+def table(name):
+    return read_table(ROOT / "results" / f"{name}.csv")
+
+
+def mean(name, **wanted):
+    rows = where(table(name), **wanted)
+    assert not rows.empty
+    return rows["value"].mean()
+
+
+def line(*cells):
+    return f"| {' | '.join(cells)} |"
+
+
+def judged(opening, name, folders=("",)):
+    """A claim's row, on the pooled tables of some folders."""
+    rows = pd.concat([table(folder + name) for folder in folders], ignore_index=True)
+    (claim,) = (row for row in judge({name: rows}) if row["claim"].startswith(opening))
+    return claim
+
+
+def last_interval(claim):
+    return re.findall(r"[+-][\d.]+ \([^)]*\)", claim["evidence"])[-1]
+
+
+def multilabel_lines():
+    for method in where(table("multilabel"), panel="accuracy")["method"].unique():
+        names = ("multilabel", "other-data/emotions/multilabel")
+        scores = [
+            mean(name, method=method, quantity=kind) for name in names for kind in ("hamming_loss", "exact_match")
+        ]
+        yield line(method[0].upper() + method[1:], *(f"{score:.3f}" for score in scores))
+
+
+def segmentation_lines():
+    for title, wanted in {
+        "Mean IoU": {"quantity": "iou", "method": "MAP"},
+        "The same for OpenCV's `grabCut`, five rounds": {"quantity": "iou", "method": "grabCut"},
+        "Mean AUROC for wrong pixels: our map, of samples and distance": {"quantity": "auroc"},
+        "Distance alone": {"method": "distance alone"},
+        "Our samples alone": {"method": "samples alone"},
+        "The talk's pixel noise: the marginals' entropy": {"method": "pixel noise"},
+        "The talk's pixel noise: its own measure": {"method": "expected noise"},
+    }.items():
+        yield line(title, *(f"{mean(folder + 'segmentation', **wanted):.3f}" for folder in PICTURE_SETS))
+
+
+def annotation_lines():
+    def left(folder, rule):
+        rows = where(table(folder + "active_annotation"), quantity="wrong_pixels_within_budget", rule=rule)
+        return as_share_of_first(rows, ["photograph"]).query("budget > 0")["value"].mean()
+
+    for title, rule in {
+        "The talk's measure, E \N{GREEK SMALL LETTER GAMMA}_i(y\\*_i)": "expected_noise",
+        "The marginals' entropy": "marginal_entropy",
+        "Distance alone": "distance_alone",
+        "Random boundary points": "random_boundary",
+        "Our form of the rule of Maji et al.": "expected_gain",
+        "Our most uncertain window": "most_uncertain",
+        "Random windows": "random_window",
+    }.items():
+        yield line(title, *(f"{left(folder, rule):.2f}" for folder in PICTURE_SETS))
+
+
+def pooled_lines():
+    for title, opening, name in (
+        ("Error rate: thin parts less thick", "The most likely mask is inaccurate on", "segmentation"),
+        ("Error rate: clutter less calm", "The most likely mask is inaccurate in", "segmentation"),
+        ("AUROC: the talk's pixel noise less distance", "Perturb-max samples show", "segmentation"),
+        ("AUROC: our samples less distance", "Our samples", "segmentation"),
+        ("AUROC: our map less distance", "Our uncertainty map", "segmentation"),
+        ("Error left: the talk's measure less random boundary points", "Annotating", "active_annotation"),
+        (
+            "Error left: the talk's measure less entropy",
+            "The talk's measure guides annotation better than t",
+            "active_annotation",
+        ),
+        (
+            "Error left: the talk's measure less distance",
+            "The talk's measure guides annotation better than d",
+            "active_annotation",
+        ),
+        ("Error left: our most uncertain window less distance", "The window", "active_annotation"),
+    ):
+        claim = judged(opening, name, PICTURE_SETS)
+        yield line(title, last_interval(claim), claim["verdict"])
+
+
+def marginal_error(**wanted):
+    return mean("marginal_accuracy", method="perturb-max", **wanted)
+
+
+def results_quotes():
+    def radius(kind):
+        return mean("sample_complexity", quantity=f"{kind}_95_percent_radius", panel="error_by_samples", samples=100)
+
+    def star(quantity, estimator):
+        return mean("sample_complexity", quantity=quantity, estimator=estimator, panel="spike_tails", deviation=300)
+
+    yield f"the measured radius is {radius('measured'):.2f} nats"
+    yield f"gives {radius('sharp'):.2f}, and Orabona's {radius('proved'):.2f}"
+    yield f"with probability {star('upper_tail', 'entropy'):.2f}"
+    yield f"where the talk allows {star('proved_tail', 'maximum'):.3f}"
+    ratios = re.findall(r"at M = 1000 is (\d\.\d\d)", judged("Our centred", "sample_complexity")["evidence"])
+    yield "is {}, {} and {} times the independence bound's".format(*ratios)
+    gaps = [mean("bound_tightness", quantity="gap", block_size=size) for size in (10, 1)]
+    yield f"leave {gaps[0] / gaps[1]:.2f} of the gap"
+    weak, strong = (marginal_error(sign="attractive", coupling=coupling) for coupling in (0.5, 3))
+    yield f"grows from {weak:.2f} to {strong:.2f}"
+    fitted = (marginal_error(family=family) for family in ("yeast", "photographs", "digits"))
+    yield "{:.3f} for Yeast, {:.3f} for photographs and {:.3f} for digits".format(*fitted)
+    answers = where(table("other-data/uai/uai_benchmark"), quantity="answer").groupby("model")["kind"]
+    yield f"On {answers.agg(lambda kinds: set(kinds) == {'exact'}).sum()} UAI competition"
+    learnt = {"quantity": "parameter_error", "method": "pseudo-max", "size": 2000}
+    errors = (mean("learning_curves", inputs=inputs, **learnt) for inputs in ("gaussian", "filtered"))
+    yield "error is {:.3f} with them and {:.3f} without".format(*errors)
+    gains = (judged("On real data, the edges", "multilabel", [folder]) for folder in ("", "other-data/emotions/"))
+    yield "gain {} on Yeast, and {} on the smaller Emotions".format(*map(last_interval, gains))
+    for lines in (multilabel_lines, segmentation_lines, annotation_lines, pooled_lines):
+        yield from lines()
+
+
+def readme_quotes():
+    weak, strong = (marginal_error(sign="attractive", coupling=coupling) for coupling in (0.5, 3))
+    yield f"are {weak:.2f} off at weak coupling and {strong:.2f} at strong"
+    ratios = table("benchmarks/performance").set_index("work")["ratio"].str.extract(r"([\d.]+)")[0].astype(float)
+    yield f"{ratios['5x5 spin glass, one sample']:.0f} times the samples a second"
+    yield f"{ratios['**Those eight, geometric mean**']:.0f} times on larger spin glasses"
+    yield f"{ratios['**The photographs, geometric mean**']:.0f} times on photographs"
+    yield f"costs {ratios['One more sample at 12 megapixels, against one MAP']} of a MAP call"
+    for method, words in {
+        "MAP": "IoU of {:.2f} on ten GrabCut photographs, and {:.2f} on ten unseen ones",
+        "grabCut": "`grabCut` has {:.2f} and {:.2f}",
+    }.items():
+        names = (f"{folder}segmentation" for folder in PICTURE_SETS[1:])
+        yield words.format(*(mean(name, quantity="iou", method=method) for name in names))
+
+
+def performance_quotes():
+    return (line(*row) for row in table("benchmarks/performance").fillna("").itertuples(index=False))
+
+
+def pipeline_quotes():
+    for name in CENTRAL:
+        default, full = (read_record(ROOT / folder / f"{name}.csv") for folder in ("results", "results/full"))
+        yield line(f"`{name}`", f"{default['processor_seconds']:.0f} s", f"{full['processor_seconds'] / 60:.0f} min")
+
+
+QUOTES = {
+    "README.md": readme_quotes,
+    "results.md": results_quotes,
+    "performance.md": performance_quotes,
+    "pipeline.md": pipeline_quotes,
+}
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda page: page.name
+)
+def test_a_page_quotes_its_tables_and_nothing_else(page):
+    prose = " ".join(re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL).split())
+    for quote in [*QUOTES.get(page.name, list)(), *NOT_MEASURED.get(page.name, ())]:
+        words = " ".join(quote.split())
+        assert words in prose
+        prose = prose.replace(words, "|", 1)
+    assert [prose[max(0, found.start() - 30) : found.end() + 20] for found in FIGURE.finditer(prose)] == []
+
+
+def test_the_central_claims_have_the_same_verdicts_at_full_scale():
+    default, full = (judge({name: table(folder + name) for name in CENTRAL}) for folder in ("", "full/"))
+    assert [row["verdict"] for row in full] == [row["verdict"] for row in default]
