@@ -47,7 +47,7 @@ onsuccess:
 
 rule all:
     input:
-        tables=expand(TABLE, experiment=flow.checked),
+        tables=expand([TABLE, MEASURED], experiment=flow.checked),
         figures=flow.figure_files,
         report=[flow.report, SUMMARY],
 

@@ -80,13 +80,19 @@ def test_a_table_cannot_widen_its_own_tolerance(check):
         lambda table, record: table.iloc[:-1],
         lambda table, record: table.replace("grabCut", "another"),
         lambda table, record: table.assign(value=table["value"].mask(table.index == 0)),
-        lambda table, record: table.assign(value=table["value"].astype(object).mask(table.index == 0, "high")),
     ],
-    ids=["a row less", "another label", "an empty cell", "text for a number"],
+    ids=["a row less", "another label", "an empty cell"],
 )
 def test_other_rows_fail(check, edit):
     with pytest.raises(ReferenceMismatchError):
         check("segmentation", edit)
+
+
+def test_text_for_a_number_is_one_error(check):
+    with pytest.raises(pm.InvalidInputError, match=r"segmentation.csv, line 2: the value 'high' is not a number"):
+        check(
+            "segmentation", lambda table, record: table.astype({"value": str}).replace(str(table["value"][0]), "high")
+        )
 
 
 def test_noise_passes_only_in_an_iterative_experiment_and_says_so(check):

@@ -33,7 +33,8 @@ def first_change_beyond_noise(ours: pd.DataFrame, theirs: pd.DataFrame, setting:
 
 def _change(ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[int, str] | None:
     """Among the replicates of one setting."""
-    new, old = (pd.to_numeric(rows["value"], errors="coerce").to_numpy(float) for rows in (ours, theirs))
+    new = ours["value"].to_numpy(float)
+    old = theirs["value"].to_numpy(float)
     is_same = np.isclose(new, old, rtol=_ROUNDING, atol=_ROUNDING, equal_nan=True)
     if is_same.all():
         return None
@@ -56,7 +57,7 @@ def _change(ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[int, str] | None:
 def _noise(values: Floats, rows: pd.DataFrame) -> Floats:
     finite = values[np.isfinite(values)]
     spread = finite.std(ddof=1) if len(finite) > 1 else 0.0
-    stated = pd.to_numeric(rows["stderr"], errors="coerce").to_numpy(float)
+    stated = rows["stderr"].to_numpy(float)
     return np.where(np.isfinite(stated) & (stated > 0), stated, spread)
 
 

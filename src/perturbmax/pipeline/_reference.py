@@ -10,14 +10,13 @@ from perturbmax._core import Bools, PerturbMaxError, first_true
 from perturbmax.experiments import experiment_module
 from perturbmax.pipeline._noise import first_change_beyond_noise
 from perturbmax.pipeline._pictures import COLUMN as PICTURE
-from perturbmax.pipeline._tables import read_record, read_table
+from perturbmax.pipeline._tables import FIRST_ROWS_LINE, read_record, read_table
 from perturbmax.rows import TIMED_TEST, TIMING
 
 # Seeds are fixed, so tables differ between machines only by rounding.
 _RELATIVE_TOLERANCE = 1e-6
 _ABSOLUTE_TOLERANCE = 1e-7
 _MEASURED = ("value", "stderr", "low", "high")  # every other column says what was measured, and where
-_FIRST_ROWS_LINE = 2  # after the header
 
 
 class ReferenceMismatchError(PerturbMaxError):
@@ -53,7 +52,7 @@ def compare(table: Path, reference: Path) -> Check:
         difference = _first_difference(ours, theirs, setting) or first_change_beyond_noise(ours, theirs, setting)
     if difference is not None:
         place, description = difference
-        raise ReferenceMismatchError(f"{table}, line {_FIRST_ROWS_LINE + place}: {description} (against {reference})")
+        raise ReferenceMismatchError(f"{table}, line {FIRST_ROWS_LINE + place}: {description} (against {reference})")
     return Check(f"{table}: single rows differ from {reference}, but within their noise", is_exact=False)
 
 
@@ -98,7 +97,7 @@ def _compare_claims(table: Path, reference: Path) -> Check:
         if lost:
             raise ReferenceMismatchError(f'{table}: lacks the claim "{min(lost)}" (against {reference})')
     checked = 0
-    for line, row in enumerate(ours.to_dict("records"), _FIRST_ROWS_LINE):
+    for line, row in enumerate(ours.to_dict("records"), FIRST_ROWS_LINE):
         if row["experiment"] in unchanged and not row["evidence"].startswith(TIMED_TEST):
             checked += 1
             verdict = accepted.get(row["claim"], "absent")

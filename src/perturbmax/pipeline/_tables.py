@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from perturbmax._core import InvalidInputError, LazyModule
+from perturbmax._core import InvalidInputError, LazyModule, first_true
 from perturbmax.experiments import Row
 from perturbmax.io import PathLike, read_text, read_versioned, write_together
 from perturbmax.io.tables import defused
@@ -21,6 +21,8 @@ _pandas = LazyModule("pandas")
 
 FORMAT = "perturbmax-table"
 FORMAT_VERSION = 2  # it moved pictures out of the cells; a table without any is still written as version 1
+FIRST_ROWS_LINE = 2  # after the header
+_NUMBER_COLUMNS = ("value", "stderr")
 _LAST_COLUMNS = ("quantity", "kind", "value", "stderr")
 _FLOAT_FORMAT = "%.10g"  # ten digits keep a table's text the same where processors round differently
 _RECORDED_PACKAGES = ("perturbmax", "numpy", "scipy", "numba", "pandas", "PyMaxflow", "hydra-core")
@@ -94,6 +96,12 @@ def read_table(path: Path, columns: Sequence[str] = ()) -> "DataFrame":
     for column in columns:
         if column not in table:
             raise InvalidInputError(f"{path}, line 1: not a result table, since it has no column {column}")
+    for column in [column for column in _NUMBER_COLUMNS if column in table]:
+        is_text = table[column].notna() & _pandas.to_numeric(table[column], errors="coerce").isna()
+        if is_text.any():
+            row = first_true(is_text.to_numpy())
+            cause = f"the {column} {table[column][row]!r} is not a number"
+            raise InvalidInputError(f"{path}, line {FIRST_ROWS_LINE + row}: {cause}")
     return table
 
 
