@@ -57,7 +57,7 @@ from perturbmax._core._errors import (
 from perturbmax._core._lazy import LazyModule
 from perturbmax._core._limits import DEFAULT_MEMORY_LIMIT, NO_LIMITS, Limits, gigabytes
 from perturbmax._core._moments import RunningMean
-from perturbmax._core._noise import draw_noise, label_noise
+from perturbmax._core._noise import draw_noise, draw_uniform, label_noise
 from perturbmax._core._prices import Budget, Price
 from perturbmax._core._progress import Progress
 from perturbmax._core._results import (
@@ -134,6 +134,7 @@ __all__ = [
     "count_pairs",
     "describe",
     "draw_noise",
+    "draw_uniform",
     "find_bad_score",
     "first_index",
     "first_true",

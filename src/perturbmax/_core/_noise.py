@@ -1,6 +1,7 @@
 """Noise as arrays. A key names an endless stream, so a sample depends only on the key and its own number."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -16,12 +17,21 @@ _DRAWS_AT_ONCE = 2**24
 
 def draw_noise(key: int, start: int, shape: tuple[int, ...], *, logistic: bool = False) -> Floats:
     """Zero-mean Gumbel or logistic noise: rows `start` onwards of the key's stream, cut into rows of `shape[1:]`."""
+    return _draws(start, shape, lambda first, out: _kernel.fill(np.uint64(key), first, logistic, out))
+
+
+def draw_uniform(key: int, start: int, shape: tuple[int, ...]) -> Floats:
+    """The uniform variables behind `draw_noise`, which are never 0 or 1."""
+    return _draws(start, shape, lambda first, out: _kernel.fill_uniform(np.uint64(key), first, out))
+
+
+def _draws(start: int, shape: tuple[int, ...], fill: Callable[[int, Floats], None]) -> Floats:
     count = math.prod(shape)
     first = start * math.prod(shape[1:])
     values = np.empty(count + -count % LANES)
     for done in range(0, len(values), _DRAWS_AT_ONCE):
         checkpoint()
-        _kernel.fill(np.uint64(key), first + done, logistic, values[done : done + _DRAWS_AT_ONCE])
+        fill(first + done, values[done : done + _DRAWS_AT_ONCE])
     return values[:count].reshape(shape)
 
 

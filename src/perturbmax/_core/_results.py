@@ -38,7 +38,7 @@ class PartitionBound(Estimate):
     Attributes:
         confidence: the probability with which each of the two holds.
         interval: contains the expectation of V.
-        certificate: ln Z is at most this.
+        certificate: ln Z is at most this. Under noise that their proofs do not cover, both are infinite.
     """
 
     confidence: float

@@ -182,5 +182,8 @@ def _print_text(command: str, model: pm.Model, result: Any) -> None:
         print_number("ln Z" if command == "logz" else "entropy", result)
     if isinstance(result, pm.PartitionBound):
         low, high = result.interval
-        print(f"with probability {result.confidence:g}: ln Z <= {result.certificate:.6g}")
-        print(f"with probability {result.confidence:g}: the bound's expectation is in [{low:.6g}, {high:.6g}]")
+        if result.certificate < math.inf:
+            print(f"with probability {result.confidence:g}: ln Z <= {result.certificate:.6g}")
+        if high < math.inf:
+            subject = "the bound's" if result.kind == "upper_bound" else "its"
+            print(f"with probability {result.confidence:g}: {subject} expectation is in [{low:.6g}, {high:.6g}]")

@@ -117,15 +117,23 @@ def spin_glass(
     attractive: bool = True,
     field: float = 1.0,
     field_law: Literal["normal", "uniform"] = "normal",
+    labels: int = 2,
     rng: RandomSource = None,
 ) -> GridModel:
     """A random grid with the score sum_i h_i s_i + sum_ij w_ij s_i s_j, where s = 2 y - 1.
+
+    With more labels it is a Potts model: an edge scores w if its ends agree and -w if not, and every label of every
+    variable has a field of its own.
 
     Args:
         shape: (rows, columns).
         coupling, attractive: the couplings w are U[0, coupling] if attractive, else U[-coupling, coupling].
         field, field_law: the fields h are N(0, field^2) if "normal", and U[-field, field] if "uniform".
+        labels: how many each variable has.
         rng: a seed or a `numpy.random.Generator`.
+
+    >>> spin_glass((8, 8), labels=3, rng=0).unary.shape
+    (8, 8, 3)
     """
     if np.shape(shape) != (2,):
         raise InvalidInputError(f"shape must be (rows, columns), not {shape!r}")
@@ -133,16 +141,19 @@ def spin_glass(
     coupling = as_positive(coupling, "coupling", or_zero=True)
     field = as_positive(field, "field", or_zero=True)
     check_choice(field_law, ("normal", "uniform"), "field_law")
+    labels = as_count(labels, "labels", least=2)
     generator = as_generator(rng)
+    field_shape = (rows, columns) if labels == 2 else (rows, columns, labels)
     if field_law == "normal":
-        fields = generator.normal(0.0, field, (rows, columns))
+        fields = generator.normal(0.0, field, field_shape)
     else:
-        fields = generator.uniform(-field, field, (rows, columns))
+        fields = generator.uniform(-field, field, field_shape)
+    unary = np.stack([-fields, fields], axis=-1) if labels == 2 else fields
     lowest = 0.0 if attractive else -coupling
     horizontal = generator.uniform(lowest, coupling, (rows, columns - 1))
     vertical = generator.uniform(lowest, coupling, (rows - 1, columns))
     # w s_i s_j = 2 w [y_i = y_j] - w
-    lattice = _lattice(np.stack([-fields, fields], axis=-1), {"horizontal": 2 * horizontal, "vertical": 2 * vertical})
+    lattice = _lattice(unary, {"horizontal": 2 * horizontal, "vertical": 2 * vertical})
     return GridModel(lattice._replace(constant=-float(horizontal.sum() + vertical.sum())))
 
 

@@ -21,6 +21,7 @@ from perturbmax.perturb._intervals import (
     sharp_tail_bound as sharp_tail_bound,
     tail_bound,
 )
+from perturbmax.perturb._laws import NOISES as NOISES
 from perturbmax.perturb._methods import LowerBound as LowerBound, Perturbed as Perturbed
 from perturbmax.perturb._partition_bounds import alpha_bound, log_partition_bound, log_partition_lower_bound
 from perturbmax.perturb._rejection import Rejection as Rejection

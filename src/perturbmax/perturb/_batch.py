@@ -13,11 +13,11 @@ _kernel = LazyModule("._kernel", __package__)
 
 @dataclass(frozen=True)
 class Batch:
-    """Some draws of zero-mean Gumbel noise, with the solver's answers for them.
+    """Some draws of a sampler's noise, with the solver's answers for them.
 
     Attributes:
         model: the unperturbed one.
-        noise: shape (size, *noise_shape).
+        noise: shape (size, *noise_shape), with the scale applied.
         solutions: the solver's.
         choices: shape (size, terms): the entry of each noise term that the labels take.
     """

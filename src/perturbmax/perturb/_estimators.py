@@ -84,6 +84,8 @@ def entropy_bound(sampler: PerturbMax, *, samples: int, rng: RandomSource = None
     """Bound the entropy of the perturb-max distribution from above by the expected noise on the maximiser.
 
     The bound never exceeds the sum of the marginal entropies. It says nothing about the Gibbs distribution.
+    The noise is counted before its scale is applied, and from its mean. With Gumbel or logistic noise the result is
+    an "upper_bound" at any scale, though only Gumbel's stays under that sum. With other noise it is an "approximation".
 
     Args:
         sampler, samples, rng, threads: as for `perturbed_marginals`. The solver must prove its answers.
@@ -91,7 +93,7 @@ def entropy_bound(sampler: PerturbMax, *, samples: int, rng: RandomSource = None
     totals = RunningMean()
     for terms in _centred_noise(sampler, samples, rng, threads, spare=0):
         totals.add(terms.sum(axis=1))
-    return totals.as_estimate("upper_bound", METHOD, "perturb-max")
+    return totals.as_estimate("upper_bound" if sampler._law.bounds_entropy else "approximation", METHOD, "perturb-max")
 
 
 def uncertainty(sampler: PerturbMax, *, samples: int, rng: RandomSource = None, threads: int = 1) -> Estimate:
@@ -147,11 +149,12 @@ def independence_bound(sampler: PerturbMax, *, samples: int, rng: RandomSource =
 def _centred_noise(
     sampler: PerturbMax, samples: int, rng: RandomSource, threads: int, spare: float
 ) -> Iterator[Floats]:
-    """The noise on each variable's label, less a term of mean zero that takes most of its variance with it.
+    """The unscaled noise on each variable's label, less a term with the noise's own mean that takes most of its variance with it.
 
     That term is the variable's noise averaged under the label frequencies of the *other* samples so far,
     which are independent of it. A variable that never changes its label gets exactly zero.
     """
+    mean = sampler._law.mean()
     batches = sampler._batches(samples, rng, threads, spare=spare + 8 * math.prod(sampler.noise_shape))
     counts, seen, waiting = np.zeros(sampler.noise_shape), 0, []
     for batch in itertools.chain(batches, [None]):
@@ -171,4 +174,8 @@ def _centred_noise(
             terms = np.empty(ready.choices.shape)
             _kernel.centre_chosen(ready.noise, ready.choices, counts, seen - 1, terms)
             del ready
+            if seen == 1:
+                terms -= mean
+            if sampler.scale != 1:
+                terms /= sampler.scale
             yield terms

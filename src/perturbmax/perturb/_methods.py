@@ -9,6 +9,7 @@ from perturbmax.method import Method, Run, count_option, option
 from perturbmax.model import Model
 from perturbmax.perturb._blocks import Blocks
 from perturbmax.perturb._estimators import entropy_bound, perturbed_marginals, perturbed_pair_marginals
+from perturbmax.perturb._laws import NOISES, Noise, as_law, as_scale, check_noise
 from perturbmax.perturb._partition_bounds import alpha_bound, check_alpha, log_partition_lower_bound
 from perturbmax.perturb._sampler import PerturbMax
 from perturbmax.solvers import SOLVER_NAMES, SolverChoice
@@ -37,6 +38,8 @@ class _UnaryNoise(Method):
     )
     solver: SolverChoice = solver_option()
     blocks: Blocks | None = option(None, "variables to perturb jointly")
+    noise: Noise = option("gumbel", f"the noise: {', '.join(NOISES)}", parse=str, check=check_noise)
+    scale: float = option(1.0, "multiplies the noise", parse=float, check=as_scale)
 
     def cost(self, model: Model, run: Run) -> Cost:
         sampler = self._sampler(model, run)
@@ -54,7 +57,8 @@ class _UnaryNoise(Method):
             # The estimators take the room for their own results, and time to finish them.
             limits = run.limits.releasing(run.result_bytes).leaving(_finishing_seconds(run))
             spare = 8 * model.num_variables * model.max_cardinality if run.verb == "entropy" else run.result_bytes
-            return PerturbMax._within(model, self.solver, self.blocks, self._solves(run), limits, spare)
+            law = as_law(self.noise, self.scale)
+            return PerturbMax._within(model, self.solver, self.blocks, law, self._solves(run), limits, spare)
 
         return run.once(PerturbMax, prepare)
 
@@ -65,7 +69,7 @@ class _UnaryNoise(Method):
 
 @dataclass(frozen=True, kw_only=True)
 class Perturbed(_UnaryNoise):
-    """Perturb-max: add Gumbel noise to each label, and maximise. It needs nothing but a MAP solver.
+    """Perturb-max: add noise to each label, and maximise. It needs nothing but a MAP solver.
 
     It bounds ln Z from above. Its marginals, samples and entropy bound are those of the perturb-max
     distribution, which is not the Gibbs distribution.
@@ -74,6 +78,7 @@ class Perturbed(_UnaryNoise):
         samples: how many to draw; by default 1,000.
         solver: a name, or your own solver; see `perturbmax.solvers.prepare_solver`.
         blocks: a tile shape such as (2, 5) on a grid, or lists of variables, to perturb jointly.
+        noise, scale: as for `PerturbMax`. A result is called a bound only where a proof covers them.
         alpha: for ln Z, the member U(alpha) of the bounds of Balog et al. It is above -1.
     """
 
@@ -103,7 +108,7 @@ class LowerBound(_UnaryNoise):
     """A loose lower bound on ln Z, from maxima under noise that is divided by the number of its terms.
 
     Args:
-        samples, solver, blocks: as for `Perturbed`. The solver need prove nothing.
+        samples, solver, blocks, noise, scale: as for `Perturbed`. The solver need prove nothing.
     """
 
     name: ClassVar[str] = "lower-bound"

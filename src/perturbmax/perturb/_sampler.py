@@ -11,6 +11,7 @@ from perturbmax._core import (
     DEFAULT_MEMORY_LIMIT,
     AccuracyWarning,
     Budget,
+    Floats,
     Integers,
     InvalidInputError,
     Limits,
@@ -20,9 +21,7 @@ from perturbmax._core import (
     TimeLimitError,
     as_count,
     as_floats,
-    draw_noise,
     label_dtype,
-    label_noise,
     new_key,
     run_batches,
     warn,
@@ -30,6 +29,7 @@ from perturbmax._core import (
 from perturbmax.model import Model, check_model, score_rows
 from perturbmax.perturb._batch import Batch
 from perturbmax.perturb._blocks import Blocks, as_partition
+from perturbmax.perturb._laws import Noise, NoiseLaw, as_law
 from perturbmax.solvers import MANY_SOLVES, Job, Solutions, SolverChoice, bind
 
 T = TypeVar("T")
@@ -52,16 +52,19 @@ class _Shares(NamedTuple):
 
 
 class PerturbMax:
-    """Samples of argmax_y [score(y) + sum_i noise_i(y_i)], with independent Gumbel noise. It pickles.
+    """Samples of argmax_y [score(y) + sum_i noise_i(y_i)], with independent noise. It pickles.
 
-    Their law is the perturb-max distribution. It equals the Gibbs distribution only for independent
-    variables, and drifts from it as the couplings grow.
+    Their law is the perturb-max distribution. With the default noise it equals the Gibbs distribution for
+    independent variables, and drifts from it as the couplings grow.
 
     Args:
         model: to sample from.
         solver: a name, or your own solver; see `perturbmax.solvers.prepare_solver`. It is prepared once.
         blocks: a tile shape such as (2, 5) on a grid, or lists of variables. Each block then gets one draw for
             every joint state. Larger blocks are closer to Gibbs, and one block is exact.
+        noise: "gumbel" (with mean zero), "logistic", "normal", or a continuous distribution of `scipy.stats`, which
+            is used as it is. An estimator's result is called a bound only where a proof covers its noise.
+        scale: multiplies the noise.
         memory_limit: in bytes, for the solver and any one call together.
         time_limit: seconds from now. After it, estimators stop with the samples that they have, and `sample` fails.
 
@@ -74,23 +77,29 @@ class PerturbMax:
     (10, 3, 4)
     """
 
+    _law = NoiseLaw()  # for samplers that were pickled without one
+
     def __init__(
         self,
         model: Model,
         solver: SolverChoice = "auto",
         *,
         blocks: Blocks | None = None,
+        noise: Noise = "gumbel",
+        scale: float = 1.0,
         memory_limit: float = DEFAULT_MEMORY_LIMIT,
         time_limit: float | None = None,
     ) -> None:
+        self._law = as_law(noise, scale)
         self._prepare(model, solver, blocks, MANY_SOLVES, Limits.starting_now(memory_limit, time_limit))
 
     @classmethod
     def _within(
-        cls, model: Model, solver: SolverChoice, blocks: Blocks | None, solves: int, limits: Limits, spare: float
+        cls, model: Model, solver: SolverChoice, blocks: Blocks | None, law: NoiseLaw, solves: int, limits: Limits, spare: float
     ) -> Self:
         """For a verb, which knows how many solves will follow, and needs `spare` bytes for its sums."""
         sampler = cls.__new__(cls)
+        sampler._law = law
         sampler._prepare(model, solver, blocks, max(solves, 1), limits, spare)
         return sampler
 
@@ -113,6 +122,16 @@ class PerturbMax:
         self._limits = left.releasing(spare)
         self.noise_shape = self.solver.offsets_shape
 
+    @property
+    def noise(self) -> Noise:
+        """As it was given."""
+        return self._law.noise
+
+    @property
+    def scale(self) -> float:
+        """As it was given."""
+        return self._law.scale
+
     def sample(self, size: int, *, rng: RandomSource = None, threads: int = 1) -> Integers:
         """Labels of shape (size, *shape), in the smallest integer type.
 
@@ -124,7 +143,7 @@ class PerturbMax:
         size, threads = as_count(size, "size", least=0), as_count(threads, "threads")
         limits = self._call_limits(size * self._label_bytes, f"{size} samples")
         key = new_key(rng)
-        draws_noise = self.solver.abilities.draws_noise
+        draws_noise = self._solver_draws
         # Any cut into batches gives the same labels, so threads may have many small ones to even out their load.
         most = size if threads == 1 else math.ceil(size / (_BATCHES_PER_THREAD * threads))
         shares = self._shares(threads, limits, holds_noise=not draws_noise, most=most)
@@ -136,8 +155,8 @@ class PerturbMax:
                 if draws_noise:
                     self.solver.draw(key, start, labels[start:stop], limits)
                     return
-                noise = label_noise(key, start, (stop - start, *self.noise_shape))
-                found = self._maximizers(self.solver.answers(noise, shares.limits))
+                noise = self._law.draw_for_labels(key, start, (stop - start, *self.noise_shape))
+                found = self._maximizers(self._answers(noise, shares.limits))
                 labels[start : start + len(found)] = found
                 start += len(found)
 
@@ -184,16 +203,16 @@ class PerturbMax:
     # The estimators of this package use the rest. `spare` is always the bytes that the caller holds meanwhile.
 
     def _batches(
-        self, samples: int, rng: RandomSource, threads: int, *, scale: float = 1.0, spare: float = 0.0
+        self, samples: int, rng: RandomSource, threads: int, *, factor: float = 1.0, spare: float = 0.0
     ) -> Iterator[Batch]:
         key = new_key(rng)
         shares = self._shares(as_count(threads, "threads"), self._call_limits(spare, _WORK), holds_noise=True)
 
         def work(start: int, stop: int) -> tuple[Batch, bool]:
-            noise = draw_noise(key, start, (stop - start, *self.noise_shape))
-            if scale != 1:
-                noise *= scale
-            solutions = self.solver.answers(noise, shares.limits)
+            noise = self._law.draw(key, start, (stop - start, *self.noise_shape))
+            if factor != 1:
+                noise *= factor
+            solutions = self._answers(noise, shares.limits)
             batch = Batch(self.model, noise[: len(solutions.labels)], solutions, self._choices(solutions.labels))
             return batch, bool(np.all(solutions.optimal))
 
@@ -204,7 +223,7 @@ class PerturbMax:
     ) -> Iterator[Integers]:
         """What `sample` returns, as a stream of arrays of shape (size, n)."""
         key = new_key(rng)
-        draws_noise = self.solver.abilities.draws_noise
+        draws_noise = self._solver_draws
         shares = self._shares(
             as_count(threads, "threads"), self._call_limits(spare, _WORK), holds_noise=not draws_noise
         )
@@ -214,9 +233,8 @@ class PerturbMax:
                 solutions = Solutions(self._empty_labels(stop - start), optimal=True)
                 self.solver.draw(key, start, solutions.labels, shares.limits)
             else:
-                solutions = self.solver.answers(
-                    label_noise(key, start, (stop - start, *self.noise_shape)), shares.limits
-                )
+                noise = self._law.draw_for_labels(key, start, (stop - start, *self.noise_shape))
+                solutions = self._answers(noise, shares.limits)
             return solutions, bool(np.all(solutions.optimal))
 
         return map(self._maximizers, self._stream(work, as_count(samples, "samples"), shares))
@@ -236,6 +254,14 @@ class PerturbMax:
             if not count:
                 raise
 
+    @property
+    def _solver_draws(self) -> bool:
+        return self._law.is_default and self.solver.abilities.draws_noise
+
+    def _answers(self, noise: Floats, limits: Limits) -> Solutions:
+        """Other noise than the default may be large enough to outweigh a penalty, so its values are checked."""
+        return self.solver.answers(noise, limits, name=None if self._law.is_default else "noise")
+
     def _call_limits(self, spare: float, work: str) -> Limits:
         return self._limits.renewed().holding(spare, work)
 
@@ -254,10 +280,9 @@ class PerturbMax:
         threads = int(min(threads, 1 + limits.room / thread_bytes))
         return _Shares(size, threads, limits.holding((threads - 1) * thread_bytes, _WORK))
 
-    @staticmethod
-    def _sample_bytes(noise_shape: tuple[int, int]) -> int:
+    def _sample_bytes(self, noise_shape: tuple[int, int]) -> int:
         terms, entries = noise_shape
-        return terms * (8 * entries + _BYTES_PER_TERM)
+        return terms * (self._law.bytes_per_draw * entries + _BYTES_PER_TERM)
 
     @property
     def _label_bytes(self) -> int:

@@ -1,4 +1,4 @@
-"""Gumbel and logistic noise, as a pure function of a key and a position.
+"""Uniform, Gumbel and logistic noise, as a pure function of a key and a position.
 
 Draw number i of a key is the i-th output of SplitMix64 (Steele et al. 2014), put through the exact
 inverse distribution function. So any thread, and any solver, can draw any part of a stream by itself.
@@ -74,4 +74,13 @@ def fill(key: np.uint64, first: int, is_logistic: bool, out: Floats) -> None:
     states = positions(key, first, 1)
     for start in range(0, len(out), LANES):
         store(pointer(out), start, gumbel(states))
+        states = skip(states, LANES)
+
+
+@kernel
+def fill_uniform(key: np.uint64, first: int, out: Floats) -> None:
+    """As `fill`, with the uniform variables behind those draws."""
+    states = positions(key, first, 1)
+    for start in range(0, len(out), LANES):
+        store(pointer(out), start, uniform(states))
         states = skip(states, LANES)

@@ -1,0 +1,125 @@
+"""The law of the noise: how it is drawn, and which bounds are proved for it. The proofs are in docs/methods.md."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from perturbmax._core import (
+    Floats,
+    InvalidInputError,
+    LazyModule,
+    as_positive,
+    check_choice,
+    draw_noise,
+    draw_uniform,
+    label_noise,
+)
+
+_special = LazyModule("scipy.special")
+
+NOISES = ("gumbel", "logistic", "normal")
+Noise: TypeAlias = Any  # one of those names, or a continuous distribution of scipy.stats
+
+_LARGEST_SCALE = 1e100  # so that sums of squares stay finite
+_QUARTILES = (0.25, 0.5, 0.75)
+
+
+@dataclass(frozen=True)
+class NoiseLaw:
+    """`scale` times a draw of `noise`. Both have been checked."""
+
+    noise: Noise = "gumbel"
+    scale: float = 1.0
+
+    @property
+    def is_gumbel(self) -> bool:
+        """At any scale."""
+        return self.noise == "gumbel"
+
+    @property
+    def is_default(self) -> bool:
+        """Whether it is the noise that some solvers can draw for themselves."""
+        return self.is_gumbel and self.scale == 1
+
+    @property
+    def bounds_entropy(self) -> bool:
+        """Whether the expected unscaled noise on the maximiser is proved to bound the entropy."""
+        return self.noise in ("gumbel", "logistic")
+
+    @property
+    def bounds_log_z(self) -> bool:
+        """Whether the expected maximum is proved to be at least ln Z."""
+        return self.bounds_entropy and self.scale >= 1
+
+    @property
+    def bytes_per_draw(self) -> int:
+        """SciPy's quantile functions hold several arrays at once."""
+        return 8 if isinstance(self.noise, str) else 48
+
+    def draw(self, key: int, start: int, shape: tuple[int, ...]) -> Floats:
+        """Rows `start` onwards of the key's stream, cut into rows of `shape[1:]`."""
+        if self.noise in ("gumbel", "logistic"):
+            return self._scaled(draw_noise(key, start, shape, logistic=self.noise == "logistic"))
+        uniform = draw_uniform(key, start, shape)
+        if self.noise == "normal":
+            return self._scaled(_special.ndtri(uniform, out=uniform))
+        return self._scaled(np.ascontiguousarray(_quantile_function(self.noise)(uniform), float))
+
+    def draw_for_labels(self, key: int, start: int, shape: tuple[int, ...]) -> Floats:
+        """Noise that gives the same law of maximisers as `draw`, and may be cheaper."""
+        return self._scaled(label_noise(key, start, shape)) if self.is_gumbel else self.draw(key, start, shape)
+
+    def mean(self) -> float:
+        """Of one draw. A law without one is refused, since no expected maximum would exist."""
+        mean = 0.0 if isinstance(self.noise, str) else float(self.noise.mean())
+        if not np.isfinite(mean):
+            raise InvalidInputError("this noise has no finite mean, so it gives samples and marginals but no bounds")
+        return self.scale * mean
+
+    def _scaled(self, noise: Floats) -> Floats:
+        if self.scale != 1:
+            noise *= self.scale
+        return noise
+
+
+def as_law(noise: Noise, scale: float) -> NoiseLaw:
+    """From the arguments of `PerturbMax`."""
+    check_noise(noise, "noise")
+    return NoiseLaw(noise, as_scale(scale, "scale"))
+
+
+def as_scale(scale: float, name: str) -> float:
+    """A positive number that is not absurdly large. `name` says in an error which argument it was."""
+    if as_positive(scale, name) > _LARGEST_SCALE:
+        raise InvalidInputError(f"{name} must be at most {_LARGEST_SCALE:g}, not {scale!r}")
+    return float(scale)
+
+
+def check_noise(noise: Noise, name: str) -> None:
+    """Refuse all but one of the names, or one continuous distribution with its parameters given."""
+    if isinstance(noise, str):
+        check_choice(noise, NOISES, name)
+        return
+    try:
+        quartiles = np.asarray(_quantile_function(noise)(np.array(_QUARTILES)[:, None]), float)
+        is_usable = quartiles.shape == (len(_QUARTILES), 1) and _has_density(noise, quartiles)
+    except (AttributeError, TypeError, ValueError):
+        is_usable = False
+    if not is_usable:
+        raise InvalidInputError(
+            f"{name} must be one of {', '.join(NOISES)}, or one continuous distribution of scipy.stats with valid "
+            f"parameters, such as t(df=5); not {noise!r}"
+        )
+
+
+def _has_density(distribution: Any, quartiles: Floats) -> bool:
+    is_increasing = (np.diff(quartiles, axis=0) > 0).all()
+    has_atoms = hasattr(distribution, "pmf") and (distribution.pmf(quartiles) > 0).any()
+    return bool(is_increasing and not has_atoms)
+
+
+def _quantile_function(distribution: Any) -> Callable[[Floats], Floats]:
+    """SciPy's newer distributions, such as `Normal()`, have another name for it."""
+    return distribution.ppf if hasattr(distribution, "ppf") else distribution.icdf
