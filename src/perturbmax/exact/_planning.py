@@ -1,6 +1,7 @@
 """From a model to an elimination order, or to the reason why none fits. Each stage is dearer than the last."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,6 +15,7 @@ _SEARCH_BYTES_PER_VARIABLE = 1000
 _HOPELESS_FACTOR = 2**14  # orders this far past the limit are not worth finishing
 _MOST_BYTES = 2**46  # stands for no limit
 _TABLES_IN_MEMORY = 8  # an order whose largest message fits this often is sure to fit
+_LARGEST_SHARED_GRAPH = 5000  # variables and their neighbours
 _SEARCH_SHARE = 0.2  # of a time limit
 
 
@@ -75,11 +77,27 @@ def choose_order(model: ReducedModel, limits: Limits, uses: float, useful_entrie
     def search() -> Order | None:
         return find_order(model.cardinalities.tolist(), model.scopes(), goal, limits.holding(graph_bytes, WORK))
 
-    order = model.derived(goal, search) if goal.budget == Budget.ORDER_SEARCH else search()
+    def search_once_for_the_graph() -> Order | None:
+        count = len(model.cardinalities)
+        may_run_out_of_room = graph_bytes + count**2 * BYTES_PER_NEIGHBOUR > limits.room
+        if count + neighbours > _LARGEST_SHARED_GRAPH or may_run_out_of_room:
+            return search()
+        found = _orders_found_for(model.cardinalities.tobytes(), tuple(map(tuple, model.scopes())))
+        if goal not in found:
+            found[goal] = search()
+        return found[goal]
+
+    order = model.derived(goal, search_once_for_the_graph) if goal.budget == Budget.ORDER_SEARCH else search()
     if order is None:
         raise too_large(f"more than {gigabytes(goal.ceiling * _BYTES_PER_ENTRY)}", "in every order tried", limits)
     check_order_memory(order.largest * _BYTES_PER_ENTRY, order, limits)
     return order
+
+
+@lru_cache(maxsize=16)
+def _orders_found_for(cardinalities: bytes, scopes: tuple[tuple[int, ...], ...]) -> dict[Goal, Order | None]:
+    """To be filled. An experiment draws many models on one graph, and their orders do not depend on their scores."""
+    return {}
 
 
 def check_order_memory(size: float, order: Order, limits: Limits) -> None:

@@ -132,9 +132,10 @@ def independence_bound(sampler: PerturbMax, *, samples: int, rng: RandomSource =
     del marginals
     surprise = np.log(frequencies, out=np.zeros_like(frequencies), where=frequencies > 0)
     surprise *= -1
+    row_starts = np.arange(0, surprise.size, surprise.shape[1])
     totals = RunningMean()
     for labels in sampler._label_batches(seen, seed, threads, spare=2 * surprise.nbytes):
-        totals.add(surprise[np.arange(len(surprise)), labels].sum(axis=1))
+        totals.add(surprise.take(row_starts + labels).sum(axis=1))
     # The time limit may cut the second pass short, so it gives only the spread.
     return Estimate(
         value=float(np.vdot(frequencies, surprise)),
@@ -149,7 +150,7 @@ def independence_bound(sampler: PerturbMax, *, samples: int, rng: RandomSource =
 def _centred_noise(
     sampler: PerturbMax, samples: int, rng: RandomSource, threads: int, spare: float
 ) -> Iterator[Floats]:
-    """The unscaled noise on each variable's label, less a term with the noise's own mean that takes most of its variance with it.
+    """The unscaled noise on each variable's label, less a term with the noise's mean and most of its variance.
 
     That term is the variable's noise averaged under the label frequencies of the *other* samples so far,
     which are independent of it. A variable that never changes its label gets exactly zero.

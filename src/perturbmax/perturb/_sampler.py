@@ -95,7 +95,14 @@ class PerturbMax:
 
     @classmethod
     def _within(
-        cls, model: Model, solver: SolverChoice, blocks: Blocks | None, law: NoiseLaw, solves: int, limits: Limits, spare: float
+        cls,
+        model: Model,
+        solver: SolverChoice,
+        blocks: Blocks | None,
+        law: NoiseLaw,
+        solves: int,
+        limits: Limits,
+        spare: float,
     ) -> Self:
         """For a verb, which knows how many solves will follow, and needs `spare` bytes for its sums."""
         sampler = cls.__new__(cls)
