@@ -35,8 +35,8 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=_fit)
     add = parser.add_argument
     add("data", metavar="DATA")
-    ways_to_name = "names, patterns such as 'tag_*', first:N or last:N"
-    add("--labels", nargs="+", required=True, metavar="COLUMN", help=ways_to_name)
+    ways_to_name = "names, patterns such as 'tag_*', first:N, last:N or Mulan's XML (default: as the data declares)"
+    add("--labels", nargs="+", default=[], metavar="COLUMN", help=ways_to_name)
     add("--ignore", nargs="+", default=[], metavar="COLUMN", help="columns that are neither labels nor features")
     add("--out", required=True, metavar="MODEL", help="the file to write")
     add("--graph", choices=("complete", "chain", "chow-liu", "empty"), default="complete")
@@ -59,7 +59,12 @@ def _add_predict(parser: argparse.ArgumentParser) -> None:
 def _fit(arguments: argparse.Namespace) -> None:
     refuse_to_overwrite(arguments.out, [arguments.data])
     table = _tables.read_data(arguments.data)
-    label_names = _tables.select_columns(table, arguments.labels)
+    declared = _tables.declared_labels(table, arguments.labels)
+    if declared is None:
+        raise InvalidInputError(f"{arguments.data}: does not declare its label columns; name them with --labels")
+    if not arguments.labels:
+        note(f"read {declared}")
+    label_names = declared.names
     if not label_names or len(table.rows) < 2:
         raise InvalidInputError(f"{arguments.data}: training needs a label column and at least two rows")
     ignored = _tables.select_columns(table, arguments.ignore)

@@ -10,3 +10,9 @@ from perturbmax.io.tables._datasets import (
     read_data as read_data,
     select_columns as select_columns,
 )
+from perturbmax.io.tables._label_columns import (
+    LabelColumns as LabelColumns,
+    declared_labels as declared_labels,
+    guessed_labels as guessed_labels,
+    xml_files_beside as xml_files_beside,
+)

@@ -40,6 +40,7 @@ def parse_arff(path: PathLike, text: str) -> DataTable:
     attributes: list[_Attribute] = []
     rows: list[list[str]] = []
     lines = []
+    relation = ""
     in_data = False
     for number, line in _numbered_lines(text):
         try:
@@ -51,13 +52,15 @@ def parse_arff(path: PathLike, text: str) -> DataTable:
                 attributes.append(_attribute(_unquote(declared["name"]), declared["type"]))
             elif line.lower().startswith("@data"):
                 in_data = True
-            elif not line.lower().startswith("@relation"):
+            elif line.lower().startswith("@relation"):
+                relation = line[len("@relation") :].strip()
+            else:
                 raise _LineError(f"expected @attribute or @data, but found {line[:30]!r}")
         except _LineError as error:
             raise InvalidInputError(f"{path}, line {number}: {error}") from None
     names = [attribute.name for attribute in attributes]
     categorical = {attribute.name for attribute in attributes if not attribute.is_numeric}
-    return DataTable(path, names, rows, lines, categorical)
+    return DataTable(path, names, rows, lines, categorical, declares_types=True, relation=relation)
 
 
 def _numbered_lines(text: str) -> Iterator[tuple[int, str]]:

@@ -31,6 +31,8 @@ class DataTable:
         rows: one cell for each name.
         lines: each row's line in the file.
         categorical: the columns that the file declares not to be numbers.
+        declares_types: whether its format can say so, as ARFF does.
+        relation: an ARFF file's title, in which MEKA keeps its options.
     """
 
     path: PathLike
@@ -38,6 +40,8 @@ class DataTable:
     rows: list[list[str]]
     lines: list[int]
     categorical: set[str] = field(default_factory=set)
+    declares_types: bool = False
+    relation: str = ""
 
     def __post_init__(self) -> None:
         if not self.rows:
