@@ -3,19 +3,24 @@
     snakemake                        recompute every table and figure, check them, and write outputs/report.html
     snakemake figures                redraw from the tables as they stand
     snakemake --config scale=smoke   or scale=full; both write under outputs/
-    snakemake --config models=DIR    your own data; also photos=DIR, or train=FILE test=FILE
+    snakemake --config model=FILE    your own data; also models=DIR, photos=DIR, or train=FILE test=FILE [labels=...]
+    snakemake --config experiments=DIR                          your own experiments
+    snakemake figures --config style=FILE formats=pdf,svg       in your own look, under outputs/
 """
 
+import re
+import sys
 from pathlib import Path
 
-from perturbmax import PerturbMaxError
+from perturbmax._core import PerturbMaxError, describe
 from perturbmax.pipeline import Workflow, mark_alive, show_progress
 
 mark_alive()
 try:
-    flow = Workflow(workflow.basedir, config)
-except PerturbMaxError as error:
-    raise WorkflowError(str(error)) from None
+    flow = Workflow(workflow.current_basedir.get_path_or_uri(secret_free=True), config, workflow.config_settings.config_args or ())
+except (PerturbMaxError, OSError) as error:
+    print(f"perturbmax: error: {describe(error)}", file=sys.stderr)
+    sys.exit(2)
 
 if config.get("progress"):
     show_progress(logger)
@@ -32,7 +37,7 @@ LIGHT = {"mem_mb": 1500, "runtime": 10}  # minutes
 
 
 wildcard_constraints:
-    experiment="|".join(sorted(flow.experiments, key=len, reverse=True)),  # one name may begin another
+    experiment="|".join(map(re.escape, sorted(flow.experiments, key=len, reverse=True))),  # one name may begin another
     part=r"(_\w+)?",
     shard=r"\d+",
 
@@ -82,12 +87,12 @@ rule table:
 
 rule figure:
     input: TABLE
-    output: update(FIGURE + ".png"), update(FIGURE + ".pdf")
+    output: [update(f"{FIGURE}.{extension}") for extension in flow.formats]
     log: LOGS + "/{experiment}{part}-figure.log"
     priority: lambda wildcards: 4 if flow.is_central(wildcards) else 0
-    params: sources=flow.figure_sources
+    params: sources=flow.figure_sources, own=flow.source, look=lambda wildcards: flow.look
     resources: **LIGHT
-    shell: "{STEP} figure {flow.figures:q} {input:q} '{wildcards.part}' 2> {log:q}"
+    shell: "{STEP} figure {params.look:q} {flow.figures:q} {params.own:q} {input:q} '{wildcards.part}' 2> {log:q}"
 
 
 rule claims:
@@ -111,7 +116,7 @@ rule verify:
     log: LOGS + "/{experiment}-verify.log"
     priority: 2
     params: reference=flow.reference
-    wildcard_constraints: experiment="|".join(flow.checked)
+    wildcard_constraints: experiment="|".join(map(re.escape, flow.checked))
     resources: **LIGHT
     shell: "{STEP} verify results/reference/{wildcards.experiment}.csv {output:q} {input:q} 2> {log:q}"
 
@@ -131,5 +136,5 @@ rule report:
 
 # The tables are params, not inputs, so that no experiment runs.
 rule figures:
-    params: tables=expand(TABLE, experiment=flow.experiments)
-    shell: "{STEP} figures {flow.figures:q} {params.tables:q}"
+    params: tables=expand(TABLE, experiment=flow.experiments), look=lambda wildcards: flow.look
+    shell: "{STEP} figures {params.look:q} {flow.figures:q} {params.tables:q}"

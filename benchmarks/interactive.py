@@ -15,7 +15,7 @@ from perturbmax import learning
 from perturbmax.annotation._answers import Answers
 from perturbmax.experiments import _photographs
 from perturbmax.experiments._datasets import yeast
-from perturbmax.experiments._segmentation import grabcut
+from perturbmax.experiments._segmentation.experiment import grabcut
 
 
 def training() -> Iterator[Row]:

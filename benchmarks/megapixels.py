@@ -11,12 +11,12 @@ import numpy as np
 import perturbmax as pm
 from benchmarks import workloads
 from benchmarks.timing import Row, best_seconds, duration
-from perturbmax.experiments._pymaxflow_baseline import PyMaxflowBaseline
+from perturbmax.experiments._scaling.baseline import PyMaxflowBaseline
 
 # Each side loads the same arrays in a process of its own, and lets go of them once its model is built.
 _LOAD = "import sys, numpy as np; load = lambda: np.load(sys.argv[1]).values()"
 _OURS = "import perturbmax as pm; pm.PerturbMax(pm.grid_model(*load())).sample(3, rng=0)"
-_PEER = "from perturbmax.experiments._pymaxflow_baseline import PyMaxflowBaseline as B; B(*load()).maximize_in_place()"
+_PEER = "from perturbmax.experiments._scaling.baseline import PyMaxflowBaseline as B; B(*load()).maximize_in_place()"
 
 
 def peak_bytes(code: str, *arguments: object) -> int:

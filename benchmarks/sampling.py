@@ -10,7 +10,7 @@ import perturbmax as pm
 from benchmarks import workloads
 from benchmarks.timing import Row, best_seconds, duration, speed_row
 from perturbmax._core import draw_noise
-from perturbmax.experiments._pymaxflow_baseline import PyMaxflowBaseline
+from perturbmax.experiments._scaling.baseline import PyMaxflowBaseline
 
 COUPLINGS = (0.5, 1, 2, 4)
 INSTANCES = 3

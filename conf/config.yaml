@@ -28,8 +28,9 @@ hydra:
   help:
     template: |
       usage: perturbmax run experiment=NAME [scale=NAME] [KEY=VALUE ...] [-m]
+             perturbmax run NAME.py [scale=NAME] [KEY=VALUE ...] [-m]
 
-      Run one experiment, and write its table, record and figure to a new folder under outputs/.
+      Run one experiment, ours or your own, and write its table, record and figure to a new folder under outputs/.
       With -m, KEY=a,b sweeps over the values, under multirun/.
 
       $APP_CONFIG_GROUPS

@@ -1,4 +1,7 @@
-"""Every Python example in the manual runs, and prints what it promises. Those of one page share their variables."""
+"""Every Python example in the manual runs, and prints what it promises. Those of one page share their variables.
+
+The tutorial's are files with titles, which its own test runs.
+"""
 
 import ast
 import io

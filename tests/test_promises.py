@@ -1,6 +1,5 @@
 """What a release promises: its interface keeps working, and its stored files keep opening."""
 
-import dataclasses
 import importlib
 import inspect
 import shutil
@@ -11,11 +10,12 @@ from support import CASES, ROOT
 
 from perturbmax.annotation._store import StrokeStore, painted
 from perturbmax.cli import _parser
-from perturbmax.experiments import experiment_module
+from perturbmax.experiments import find_experiment
 from perturbmax.learning import load_classifier
 from perturbmax.method import Method
 
-MODULES = ["perturbmax", *(f"perturbmax.{name}" for name in ("perturb", "solvers", "learning", "segmentation"))]
+PACKAGES = ("perturb", "solvers", "learning", "segmentation", "experiments", "figures", "claims", "pipeline")
+MODULES = ["perturbmax", *(f"perturbmax.{name}" for name in PACKAGES)]
 FORMATS = ROOT / "tests" / "fixtures" / "formats"
 
 
@@ -54,9 +54,7 @@ def interface():
             f"command {command} {word}" for action in parser._actions for word in action.option_strings or [action.dest]
         )
     for config in (ROOT / "conf" / "experiment").glob("*.yaml"):
-        yield from (
-            f"config {config.stem}.{field.name}" for field in dataclasses.fields(experiment_module(config.stem).Config)
-        )
+        yield from (f"config {config.stem}.{key}" for key in find_experiment(config.stem).keys)
 
 
 def test_the_public_interface_is_the_pinned_one():

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from support import ROOT
 
-from perturbmax.claims import judge
+from perturbmax.experiments import judge
 from perturbmax.pipeline._tables import read_record, read_table
 from perturbmax.rows import as_share_of_first, where
 

@@ -1,5 +1,17 @@
 name: entropy_bounds
 
+# A UAI file, and its evidence, in place of the spin glasses.
+model: ""
+evidence: ""
+
+# With more labels the spin glasses are Potts models. Their fields are multiplied by `field`.
+labels: 2
+field: 1
+
+# The noise is gumbel, logistic or normal, times the scale. A row is called a bound only where a proof covers them.
+noise: gumbel
+scale: 1
+
 # Square spin glasses: fields N(0,1); couplings U[0,C] (attractive) or U[-C,C] (mixed).
 side: 5
 signs: [attractive, mixed]

@@ -10,3 +10,7 @@ families: [yeast, digits, photographs]
 
 instances: 30  # of each sign and coupling, and of each family
 samples: 8000
+
+# The noise is gumbel, logistic or normal, times the scale. A row is called a bound only where a proof covers them.
+noise: gumbel
+scale: 1

@@ -1,7 +1,7 @@
 name: multilabel
 
-# Yeast, unless these name a pair of ARFF or CSV files. `labels` is as for `perturbmax fit --labels`;
-# left empty, it means the trailing columns that an ARFF file declares to have two classes.
+# Yeast, unless these name a pair of ARFF or CSV files. `labels` is as for `perturbmax fit --labels`. Left empty,
+# it follows MEKA's -C or Mulan's XML beside the file, and otherwise means the last columns with two classes.
 train: ""
 test: ""
 labels: ""

@@ -1,5 +1,17 @@
 name: sample_complexity
 
+# A UAI file, and its evidence, in place of the spin glasses.
+model: ""
+evidence: ""
+
+# With more labels the spin glasses are Potts models. Their fields are multiplied by `field`.
+labels: 2
+field: 1
+
+# The noise is gumbel, logistic or normal, times the scale. A row is called a bound only where a proof covers them.
+noise: gumbel
+scale: 1
+
 # The error of a mean of M samples, on an attractive spin glass.
 side: 5
 coupling: 1
@@ -10,7 +22,7 @@ repeats: 1000
 sides: [2, 3, 5, 10, 20, 40]
 size_samples: 10
 
-# Tails. Each deviation is divided by sqrt(M).
+# Tails. Each deviation is divided by sqrt(M), and multiplied by the scale and, for a file, by sqrt(n) / side.
 tail_sample_counts: [1, 10, 100]
 tail_deviations: [0, 2, 4, 6, 8, 10, 13, 16, 20, 25, 30, 40]
 tail_repeats: 20000

@@ -5,13 +5,23 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+MEASUREMENT = ("quantity", "kind", "value", "stderr")  # every row's last columns
+NUMBERS = ("value", "stderr", "low", "high")  # every other column says what was measured, and where
+PICTURE = "picture"
+INSTANCE = "instance"  # where it holds numbers, they count independent random repeats
+
 # What depends on the machine's speed, and so is never held against the reference.
 TIMING = "timing"  # a row's kind
 TIMED_TEST = "Timed test"  # how a claim's evidence begins
 
 
 def where(table: "DataFrame", **wanted: object) -> "DataFrame":
-    """The rows whose columns have the given values. A table has a column only if some row fills it."""
+    """Some rows of a table. It has a column only if some row fills it, so a missing column matches nothing.
+
+    Args:
+        table: an experiment's.
+        wanted: a value for each of some columns.
+    """
     for column, value in wanted.items():
         table = table[table[column] == value] if column in table else table.iloc[:0]
     return table

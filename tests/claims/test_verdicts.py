@@ -6,9 +6,10 @@ import pytest
 from scipy import stats
 from support import ROOT
 
-from perturbmax.claims import PROJECT, judge
+from perturbmax.claims import PROJECT
 from perturbmax.claims._claim import Finding
 from perturbmax.claims._comparisons import FALSE_ALARM, Comparison, all_of, compare, paired
+from perturbmax.experiments import judge
 from perturbmax.pipeline._tables import read_table
 
 COMMITTED = {path.stem: read_table(path) for path in (ROOT / "results").glob("*.csv")}
@@ -105,7 +106,9 @@ def claim_that_opens(opening, claims):
 
 
 def test_the_committed_claims_follow_from_the_committed_tables():
-    assert judge(COMMITTED) == CLAIMS
+    names = dict.fromkeys(row["experiment"] for row in CLAIMS)
+    assert names.keys() == COMMITTED.keys() - {"claims"}
+    assert judge({name: COMMITTED[name] for name in names}) == CLAIMS
 
 
 def test_two_corrections_are_findings_and_three_are_slips():

@@ -15,16 +15,16 @@ from support import ROOT
 
 import perturbmax as pm
 from perturbmax import figures
-from perturbmax.claims import judge
+from perturbmax.experiments import find_experiment, judge
 from perturbmax.figures._style import BLACK, GREY
-from perturbmax.pipeline import collect
+from perturbmax.pipeline import collect, plot_table
 from perturbmax.pipeline._pictures import with_pictures
 from perturbmax.pipeline._tables import copy_table, read_record, read_table
 
 FORMATS = ROOT / "tests" / "fixtures" / "formats"
 RELEASED = sorted((FORMATS / "table-v1").glob("*.csv"))
 NAMES = sorted(path.stem for path in (ROOT / "results").glob("*.csv") if path.stem != "claims")
-FIGURES = [(name, part) for name in NAMES for part in figures.figure_parts(name)]
+FIGURES = [(name, part) for name in NAMES for part in find_experiment(name).figure_parts]
 
 
 def whole(path):
@@ -33,10 +33,7 @@ def whole(path):
 
 @cache
 def drawn(name, part):
-    with figures.styled():
-        figure = figures.draw(name, part, whole(ROOT / "results" / f"{name}.csv"))
-        figure.draw_without_rendering()
-    return figure
+    return plot_table(ROOT / "results" / f"{name}.csv", part)
 
 
 @pytest.fixture(params=FIGURES, ids="".join)
@@ -96,10 +93,8 @@ def test_no_cell_is_long():
 
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
 def test_a_released_table_still_draws_and_is_judged(path):
-    table = whole(path)
-    with figures.styled():
-        assert all(figures.draw(path.stem, part, table).axes for part in figures.figure_parts(path.stem))
-    assert judge({path.stem: table})
+    assert all(plot_table(path, part).axes for part in find_experiment(path.stem).figure_parts)
+    assert judge({path.stem: whole(path)})
 
 
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)

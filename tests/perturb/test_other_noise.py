@@ -93,7 +93,9 @@ def test_a_scale_is_a_temperature():
     for estimator in (perturb.entropy_bound, perturb.uncertainty):
         np.testing.assert_allclose(*(estimator(each, samples=500, rng=0).value for each in (hot, plain)))
     ours, theirs = (perturb.log_partition_bound(each, samples=500, rng=0) for each in (hot, plain))
-    assert [*ours.interval, ours.certificate] == pytest.approx(2 * np.array([*theirs.interval, theirs.certificate]) + shift)
+    assert [*ours.interval, ours.certificate] == pytest.approx(
+        2 * np.array([*theirs.interval, theirs.certificate]) + shift
+    )
     ours, theirs = (perturb.alpha_bound(each, 0.2, samples=500, rng=0) for each in (hot, plain))
     assert (ours.value, ours.stderr) == pytest.approx((2 * theirs.value + shift, 2 * theirs.stderr))
 
@@ -119,7 +121,8 @@ def test_huge_noise_outweighs_a_penalty():
 
 
 @pytest.mark.parametrize(
-    "noise", ["gaussian", None, 3, np.random.normal, stats.t, stats.poisson(30), stats.norm([0, 1, 2]), stats.norm(0, -1)]
+    "noise",
+    ["gaussian", None, 3, np.random.normal, stats.t, stats.poisson(30), stats.norm([0, 1, 2]), stats.norm(0, -1)],
 )
 def test_what_is_no_law_is_refused(noise):
     with pytest.raises(pm.InvalidInputError, match="noise must be one of gumbel, logistic, normal"):
@@ -139,7 +142,9 @@ def test_noise_with_no_mean_has_no_expected_maximum(estimator):
 
 
 def test_the_command_line_claims_no_bound_for_normal_noise(cli):
-    status, out, _ = cli("logz", CASES / "table_order.uai", "--method", "perturb-max", "--noise", "normal", "--scale", 2)
+    status, out, _ = cli(
+        "logz", CASES / "table_order.uai", "--method", "perturb-max", "--noise", "normal", "--scale", 2
+    )
     assert (status, "approximation" in out, "probability" in out) == (0, True, False)
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import perturbmax as pm
-from perturbmax.experiments import experiment_module
+from perturbmax.experiments import find_experiment
 from perturbmax.pipeline import _sources, _steps, collect
 from perturbmax.pipeline._config import PACKAGE
 from perturbmax.pipeline._tables import write_table
@@ -35,40 +35,42 @@ def test_a_sweeps_jobs_are_collected_in_the_order_of_their_numbers(tmp_path):
         (
             _sources.experiment_sources,
             "multilabel",
-            "experiments/_optional.py experiments/_lookup.py experiments/data/spin-glass-10x10/published.csv "
+            "experiments/_optional.py experiments/_experiment.py experiments/_multilabel/experiment.py "
+            "experiments/data/spin-glass-10x10/published.csv "
             "io/tables/_csv.py learning/_pseudo_max_kernel.py pipeline/_steps.py rows.py",
-            "experiments/_photographs.py experiments/_scaling.py figures/_multilabel.py claims/_claim.py cli/_run.py",
+            "experiments/_photographs.py experiments/_scaling/experiment.py experiments/_multilabel/figure.py "
+            "experiments/_multilabel/claims.py claims/_claim.py cli/_run.py",
         ),
         (
             _sources.figure_sources,
             "scaling",
-            "figures/_scaling.py figures/_plots.py figures/_style.py figures/_lookup.py rows.py",
-            "figures/_multilabel.py experiments/_scaling.py",
+            "experiments/_scaling/figure.py figures/_plots.py figures/_style.py pipeline/_drawing.py rows.py",
+            "experiments/_multilabel/figure.py experiments/_scaling/experiment.py",
         ),
     ],
     ids=["experiment", "figure"],
 )
 def test_a_job_depends_on_what_it_imports_even_indirectly(sources, name, followed, ignored):
-    found = {path.relative_to(PACKAGE).as_posix() for path in sources(name)}
+    found = {path.relative_to(PACKAGE).as_posix() for path in sources(find_experiment(name))}
     assert found >= set(followed.split())
     assert not found & set(ignored.split())
 
 
 def test_every_way_to_import_a_neighbour_is_followed(tmp_path):
     files = {
-        "_a": "from perturbmax.figures._b import x",
-        "_b": "from perturbmax.figures import _c, x",
-        "_c": "d = LazyModule('._d', __package__)",
-        "_d": "from perturbmax.figures._a import y",
-        "_e": "",
+        "a": "from b import x",
+        "b": "from helpers import c, x",
+        "helpers/c": "def f():\n    import numpy, d as e",
+        "helpers/d": "",
+        "unused": "",
     }
-    (tmp_path / "figures").mkdir()
+    (tmp_path / "helpers").mkdir()
     for name, code in files.items():
-        (tmp_path / f"figures/{name}.py").write_text(code)
-    assert {path.stem for path in _sources._with_imports(tmp_path / "figures/_a.py")} == {"_a", "_b", "_c", "_d"}
+        (tmp_path / f"{name}.py").write_text(code)
+    assert {path.stem for path in _sources._with_imports(tmp_path / "a.py")} == {"a", "b", "c", "d"}
 
 
 @pytest.mark.parametrize("name", ["nothing", "tasks", "../rows", ""])
 def test_only_an_experiment_is_found_by_name(name):
     with pytest.raises(pm.InvalidInputError, match="no experiment of that name"):
-        experiment_module(name)
+        find_experiment(name)

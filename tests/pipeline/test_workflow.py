@@ -69,9 +69,9 @@ def test_a_config_change_reruns_that_experiment_alone(clone):
 
 
 def test_source_changes_rerun_what_they_affect(clone):
-    clone.edit("src/perturbmax/figures/_entropy_bounds.py", "nats", "entropy")
+    clone.edit("src/perturbmax/experiments/_entropy_bounds/figure.py", "nats", "entropy")
     assert clone.due().keys() == {("figure", "entropy_bounds")}
-    clone.edit("src/perturbmax/experiments/_identifiability.py", "import math", "import math  # edited")
+    clone.edit("src/perturbmax/experiments/_identifiability/experiment.py", "import math", "import math  # edited")
     assert rerun(clone.due()) == {"identifiability"}
     clone.edit("src/perturbmax/_core/_buffers.py", "LANES = 16", "LANES = 16  # edited")
     assert rerun(clone.due()) == EXPERIMENTS
@@ -125,6 +125,28 @@ def test_a_folder_of_models_is_an_optional_target(clone, tmp_path):
     assert table.query("quantity == 'error' and method == 'auto'")["value"].tolist() == pytest.approx(
         [0, 0, 0], abs=1e-9
     )
+
+
+def test_a_style_and_formats_redraw_elsewhere(clone):
+    figures = clone.contents("figures")
+    for path in (clone.root / "conf/experiment").glob("*.yaml"):
+        if path.stem != "entropy_bounds":
+            path.unlink()
+    (clone.root / "mine.mplstyle").write_text("axes.facecolor: '#fedcba'\n")
+    clone.snakemake("figures", "--config", "style=mine.mplstyle", "formats=svg,eps")
+    restyled = clone.contents("outputs/restyled")
+    assert restyled.keys() == {"entropy_bounds.svg", "entropy_bounds.eps"}
+    assert b"#fedcba" in restyled["entropy_bounds.svg"]
+    assert clone.contents("figures") == figures
+
+
+def test_a_users_model_or_data_goes_to_the_experiments_that_can_take_it(clone):
+    (clone.root / "2024_01").write_text("MARKOV 3 2 2 2 1 3 0 1 2 8 1 2 3 4 5 6 7 8")
+    assert rerun(clone.due("--config", "model=2024_01")) == {"entropy_bounds", "sample_complexity"}
+    (clone.root / "d.csv").write_text("x,a,b\n" + "0.5,0,1\n1.5,1,0\n" * 5)
+    data = ("--config", "train=d.csv", "test=d.csv")
+    assert '"labels": "a,b"' in clone.snakemake("--dry-run", "--printshellcmds", *data, "labels=a,b")
+    assert clone.snakemake(*data, "labels=c", check=False).count("\n") == 1
 
 
 def test_make_respects_a_live_run_and_resumes_a_killed_one(clone):

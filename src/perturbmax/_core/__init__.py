@@ -54,12 +54,13 @@ from perturbmax._core._errors import (
     describe,
     warn,
 )
+from perturbmax._core._folders import cache_folder
 from perturbmax._core._lazy import LazyModule
 from perturbmax._core._limits import DEFAULT_MEMORY_LIMIT, NO_LIMITS, Limits, gigabytes
 from perturbmax._core._moments import RunningMean
 from perturbmax._core._noise import draw_noise, draw_uniform, label_noise
 from perturbmax._core._prices import Budget, Price
-from perturbmax._core._progress import Progress
+from perturbmax._core._progress import Progress, announce
 from perturbmax._core._results import (
     ChainEstimate,
     ChainSamples,
@@ -117,6 +118,7 @@ __all__ = [
     "UnusedOptionWarning",
     "Workers",
     "aligned_zeros",
+    "announce",
     "as_count",
     "as_floats",
     "as_generator",
@@ -125,6 +127,7 @@ __all__ = [
     "as_probability",
     "as_scores",
     "bad_score_error",
+    "cache_folder",
     "check_choice",
     "check_shape",
     "checked_scores",

@@ -1,16 +1,39 @@
-"""Tables to verdicts. Every verdict is computed, and its evidence states the test."""
+"""Tables to verdicts. Every verdict is computed, and its evidence states the test.
 
-from collections.abc import Mapping
+An experiment's claims are the functions under `@claim` in its file, or in the claims.py of its folder.
+Importing the package loads no pandas.
+"""
 
-import pandas as pd
+from perturbmax.claims._claim import (
+    ABSTRACT as ABSTRACT,
+    PROJECT as PROJECT,
+    SUPPLEMENT as SUPPLEMENT,
+    TALK as TALK,
+    VERDICTS as VERDICTS,
+    Claim as Claim,
+    Finding,
+    claim,
+    rows_of,
+)
+from perturbmax.claims._comparisons import (
+    FALSE_ALARM,
+    Comparison,
+    all_of,
+    compare,
+    controlled,
+    paired,
+    unless_in_doubt,
+)
 
-from perturbmax.claims import _annotation, _bounds, _concentration, _learning, _sampling, _supplement
-from perturbmax.claims._claim import PROJECT as PROJECT, VERDICTS as VERDICTS, Claim
-
-_SUBJECTS = (_bounds, _concentration, _sampling, _annotation, _supplement, _learning)
-
-
-def judge(tables: Mapping[str, pd.DataFrame]) -> list[dict[str, str]]:
-    """The rows of the claims table, for the experiments whose tables are given under their names."""
-    claims = [value for subject in _SUBJECTS for value in vars(subject).values() if isinstance(value, Claim)]
-    return [claim.judged(tables[claim.experiment]) for claim in claims if claim.experiment in tables]
+__all__ = [
+    "FALSE_ALARM",
+    "Comparison",
+    "Finding",
+    "all_of",
+    "claim",
+    "compare",
+    "controlled",
+    "paired",
+    "rows_of",
+    "unless_in_doubt",
+]

@@ -1,13 +1,16 @@
 """A claim: what it says and who says it, the test that was written down for it, and what that test finds."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
-
-import pandas as pd
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from perturbmax.claims._comparisons import Outcome
 from perturbmax.rows import TIMED_TEST, where
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 TALK = "Hazan's talk"
 ABSTRACT = "Sontag et al., abstract"
@@ -17,11 +20,17 @@ VERDICTS = ("reproduced", "corrected", "refuted", "inconclusive")
 
 
 class Finding(NamedTuple):
-    """What a test found."""
+    """What a test found. An outcome is true, false, or None where the table cannot tell.
 
-    outcome: Outcome  # for the claim as its source has it
+    Attributes:
+        outcome: for the claim as its source has it.
+        figures: the measurements, in a sentence.
+        corrected: the outcome for a correction, if the claim states one.
+    """
+
+    outcome: Outcome
     figures: str
-    corrected: Outcome = False  # for our correction, if we have one
+    corrected: Outcome = False
 
     @property
     def verdict(self) -> str:
@@ -38,7 +47,12 @@ class _NoRowsError(LookupError):
 
 
 def rows_of(table: pd.DataFrame, **wanted: object) -> pd.DataFrame:
-    """The rows whose columns have the given values. If there are none, the test ends as inconclusive."""
+    """The rows whose columns have the given values. If there are none, the test ends as inconclusive.
+
+    Args:
+        table: the experiment's.
+        wanted: a value for each of some columns.
+    """
     rows = where(table, **wanted)
     if rows.empty:
         raise _NoRowsError(", ".join(f"{column} = {value}" for column, value in wanted.items()))
@@ -49,26 +63,18 @@ def rows_of(table: pd.DataFrame, **wanted: object) -> pd.DataFrame:
 class Claim:
     """One row of the claims table, before it is judged.
 
-    Attributes:
-        statement, source: what is claimed, and by whom.
-        experiment: whose table the test reads.
-        test: in words, with its thresholds. It holds no measurement, so it can be fixed before there is one.
-        run: the test itself.
-        correction: where the statement corrects its source. A "slip" is of typing or shorthand, and leaves the
-            argument whole. A "finding" changes what is true.
-        is_timed: whether the verdict depends on the machine's speed.
+    `run` is the test itself, and the other fields are the arguments of `claim`.
     """
 
     statement: str
     source: str
-    experiment: str
     test: str
     run: Callable[[pd.DataFrame], Finding]
     correction: Literal["", "slip", "finding"] = ""
     is_timed: bool = False
 
-    def judged(self, table: pd.DataFrame) -> dict[str, str]:
-        """Its row, from its experiment's table."""
+    def judged(self, table: pd.DataFrame, experiment: str) -> dict[str, str]:
+        """Its row, from the table of the experiment of that name."""
         try:
             finding = self.run(table)
         except _NoRowsError as missing:
@@ -79,7 +85,7 @@ class Claim:
             "source": self.source,
             "verdict": finding.verdict,
             "evidence": f"{opening}: {self.test} {finding.figures}",
-            "experiment": self.experiment,
+            "experiment": experiment,
             "correction": self.correction,
         }
 
@@ -87,19 +93,25 @@ class Claim:
 def claim(
     statement: str,
     source: str,
-    experiment: str,
     *,
     test: str,
     correction: Literal["", "slip", "finding"] = "",
     is_timed: bool = False,
 ) -> Callable[[Callable[[pd.DataFrame], Finding]], Claim]:
-    """Make the decorated test a `Claim` with these fields. `judge` finds it in its module."""
+    """Declare that the decorated function tests a claim. It takes the experiment's table, and returns a `Finding`.
+
+    Args:
+        statement, source: what is claimed, and by whom.
+        test: in words, with its thresholds. It holds no measurement, so it can be fixed before there is one.
+        correction: where the statement corrects its source. A "slip" is of typing or shorthand, and leaves the
+            argument whole. A "finding" changes what is true.
+        is_timed: whether the verdict depends on the machine's speed.
+    """
 
     def with_test(run: Callable[[pd.DataFrame], Finding]) -> Claim:
         return Claim(
             statement=statement,
             source=source,
-            experiment=experiment,
             test=test,
             run=run,
             correction=correction,

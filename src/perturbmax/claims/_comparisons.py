@@ -1,13 +1,17 @@
 """The statistical tests behind the verdicts."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from perturbmax._core import Floats, Integers, LazyModule
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _stats = LazyModule("scipy.stats")
 
@@ -20,7 +24,12 @@ _ROUNDING = 1e-6
 
 @dataclass(frozen=True)
 class Comparison:
-    """Differences, with their standard errors. `cells` says where each was taken, if they were grouped."""
+    """Differences, as `compare` and `paired` make them. "Clearly" allows one chance of `FALSE_ALARM` among all.
+
+    Attributes:
+        difference, stderr: one entry for each.
+        cells: where each was taken, if they were grouped.
+    """
 
     difference: Floats
     stderr: Floats
@@ -28,6 +37,7 @@ class Comparison:
 
     @property
     def count(self) -> int:
+        """How many differences there are."""
         return len(self.difference)
 
     @property
@@ -65,18 +75,18 @@ class Comparison:
         """The least rise in all the differences that would make one clearly positive: what `never_above` can see."""
         return float(-self.lowest.max(initial=-np.inf))
 
-    def with_their_mean(self) -> "Comparison":
+    def with_their_mean(self) -> Comparison:
         """These independent differences and, last, their mean: it shows a shift that is too small for any one."""
         stderr = np.linalg.norm(self.stderr) / self.count
         return Comparison(np.append(self.difference, self.difference.mean()), np.append(self.stderr, stderr))
 
     def tally(self, above: str = "above", below: str = "below") -> str:
-        """The two counts in a sentence, with the given words for them."""
+        """The two counts in a sentence, with the words `above` and `below` for them."""
         margin = " beyond chance" if self.stderr.any() else ""
         return f"of {self.count} comparisons, {self.above} {above} and {self.below} {below}{margin}"
 
     def interval(self, digits: int = 3) -> str:
-        """The last difference, with its confidence limits."""
+        """The last difference, with its confidence limits, to so many `digits` after the point."""
         style = f"+z.{digits}f"
         return f"{self.difference[-1]:{style}} ({self.lowest[-1]:{style}} to {self.highest[-1]:{style}})"
 
@@ -99,7 +109,7 @@ class Comparison:
         return unless_in_doubt(self.below > 0)
 
     def at_most(self, limit: float) -> Outcome:
-        """Clearly under the limit everywhere. Unlike `never_above`, it cannot be passed for want of data."""
+        """Clearly under the `limit` everywhere. Unlike `never_above`, it cannot be passed for want of data."""
         if (self.lowest > limit).any():
             return False
         return unless_in_doubt(self.count > 0 and (self.highest <= limit).all())
@@ -108,10 +118,13 @@ class Comparison:
 def compare(
     first: pd.DataFrame, second: pd.DataFrame | float, on: list[str] | None = None, *, cells: list[str] | None = None
 ) -> Comparison:
-    """first - second, for independent rows matched `on` some columns, or against a constant.
+    """first - second, for independent rows. The errors are the rows' own, so the answer is about these very instances.
 
-    With `cells`, each of those is pooled into its mean. The errors are the rows' own, so the answer is about
-    these very instances.
+    Args:
+        first: some rows.
+        second: other rows, or a constant.
+        on: the columns by which the two are matched.
+        cells: columns within whose values the differences are pooled into their mean.
     """
     rows = _differences(first, second, on)
     if cells is None:
@@ -123,9 +136,13 @@ def compare(
 
 
 def paired(first: pd.DataFrame, second: pd.DataFrame | float, *, cells: list[str], unit: list[str]) -> Comparison:
-    """first - second on the same `unit`, such as a photograph, averaged within each of the `cells`.
+    """first - second on the same unit. The errors come from the spread, so the answer is about all such units.
 
-    The errors come from the spread over the units, so the answer is about all units of their kind.
+    Args:
+        first: some rows.
+        second: other rows, or a constant.
+        cells: columns within whose values the differences are averaged.
+        unit: the columns that name a unit, such as "instance".
     """
     by_cell = _differences(first, second, [*cells, *unit]).groupby(cells, dropna=False)["difference"]
     means = by_cell.mean()
@@ -134,7 +151,7 @@ def paired(first: pd.DataFrame, second: pd.DataFrame | float, *, cells: list[str
 
 
 def _differences(first: pd.DataFrame, second: pd.DataFrame | float, on: list[str] | None) -> pd.DataFrame:
-    if not isinstance(second, pd.DataFrame):
+    if isinstance(second, int | float | np.number):
         return first.assign(difference=first["value"] - second, variance=first["stderr"] ** 2)
     both = first.merge(second, on=on, suffixes=("", "_second"))
     variance = both["stderr"] ** 2 + both["stderr_second"] ** 2
@@ -151,17 +168,17 @@ def _with_few_units(comparison: Comparison, units: Integers) -> Comparison:
 
 
 def unless_in_doubt(holds: bool | np.bool_) -> Outcome:
-    """For a test whose failure would refute nothing."""
+    """True if a test `holds`, and otherwise None: for one whose failure would refute nothing."""
     return True if holds else None
 
 
 def all_of(*outcomes: Outcome) -> Outcome:
-    """One failure decides, and otherwise one doubt."""
+    """Of several `outcomes`, one failure decides, and otherwise one doubt."""
     if False in outcomes:
         return False
     return unless_in_doubt(None not in outcomes)
 
 
 def controlled(outcome: Outcome, control_failed: bool | np.bool_) -> Outcome:
-    """A pass counts only if the same test fails a trivial baseline."""
+    """The `outcome`, with a pass counted only if `control_failed`: the same test failed a trivial baseline."""
     return all_of(outcome, unless_in_doubt(control_failed))

@@ -48,11 +48,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run_command(words: list[str]) -> int:
+    status = 0
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            if words[:1] == ["run"]:  # Hydra parses its own arguments
-                _run.run(words[1:])
+            if words and words[0] in _run.PASSED_ON:
+                status = _run.PASSED_ON[words[0]](words[1:])
             else:
                 arguments = _parser(words).parse_args(words)
                 arguments.handler(arguments)
@@ -66,7 +67,7 @@ def _run_command(words: list[str]) -> int:
     except KeyboardInterrupt:
         note("interrupted")
         return _INTERRUPTED
-    return 0
+    return status
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -1,64 +1,60 @@
-"""The commands run, for one experiment or a sweep under Hydra, and collect."""
+"""The commands for experiments: new, run, collect and snakemake."""
 
 import argparse
-import os
+import subprocess
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from perturbmax._core import LazyModule, PerturbMaxError
+from perturbmax._core import LazyModule
+from perturbmax.cli._output import note
 
-if TYPE_CHECKING:
-    from omegaconf import DictConfig
-
-_hydra = LazyModule("hydra")
-_hydra_config = LazyModule("hydra.core.hydra_config")
-_mock = LazyModule("unittest.mock")
+_experiments = LazyModule("perturbmax.experiments")
+_figures = LazyModule("perturbmax.figures")
 _pipeline = LazyModule("perturbmax.pipeline")
-
-_SWEEP_FLAGS = ("-m", "--multirun")
-
-
-class _Stop(BaseException):
-    """Carries a job's error past Hydra, which would add a report of its own and go on with the sweep."""
 
 
 def add_commands(commands: Any) -> None:
-    """Add both to argparse's subparsers. `run` is there only for the help: Hydra parses its arguments."""
-    commands.add_parser("run", help="an experiment: run experiment=NAME [KEY=VALUE ...] [-m]", add_help=False)
+    """Add them to argparse's subparsers. Those of `PASSED_ON` are there only for the help."""
+    parser = commands.add_parser("new", help="write NAME.py, a working experiment to edit")
+    parser.add_argument("name", metavar="NAME")
+    parser.set_defaults(handler=_new)
+
+    commands.add_parser("run", help="an experiment: run NAME.py|experiment=NAME [KEY=VALUE ...] [-m]", add_help=False)
+    commands.add_parser("snakemake", help="Snakemake on our Snakefile, from any folder", add_help=False)
+
     parser = commands.add_parser("collect", help="merge a sweep into one table, and plot it")
-    parser.add_argument("folder", metavar="DIR", type=Path)
     parser.set_defaults(handler=_collect)
+    add = parser.add_argument
+    add("folder", metavar="DIR", type=Path)
+    add("--style", metavar="FILE", help="a matplotlib style, by its file or its name")
+    add("--formats", default="png,pdf", help="of the figures (default: png,pdf)")
+    add("--experiment", metavar="NAME.py", help="your own experiment, if it has moved or was run by someone else")
+
+
+def _new(arguments: argparse.Namespace) -> None:
+    path = _experiments.write_template(arguments.name)
+    print(path)
+    note(f"edit it, or run it as it is: perturbmax run {path}")
 
 
 def _collect(arguments: argparse.Namespace) -> None:
-    print(_pipeline.collect(arguments.folder))
+    formats = _figures.as_formats(arguments.formats)
+    print(_pipeline.collect(arguments.folder, style=arguments.style, formats=formats, experiment=arguments.experiment))
 
 
-def run(words: list[str]) -> None:
-    """Hand Hydra the words that follow `perturbmax run`."""
-    # Hydra takes all overrides in one run of words, so a flag between them has to move.
-    flags = [word for word in words if word in _SWEEP_FLAGS]
-    others = [word for word in words if word not in _SWEEP_FLAGS]
-    configured = _hydra.main(config_path=str(_pipeline.config_folder()), config_name="config", version_base="1.3")
-    application = configured(_job)
-    with (
-        _mock.patch.object(sys, "argv", ["perturbmax run", *flags, *others]),
-        _mock.patch.dict(os.environ, HYDRA_FULL_ERROR="1"),  # errors reach us instead of being printed
-        _pipeline.config_errors(),
-    ):
+def _run(words: list[str]) -> int:
+    _pipeline.launch(words)
+    return 0
+
+
+def _snakemake(words: list[str]) -> int:
+    snakefile = _pipeline.project_folder() / "Snakefile"
+    with subprocess.Popen([sys.executable, "-m", "snakemake", "--snakefile", snakefile, *words]) as child:
         try:
-            application()
-        except _Stop as stop:
-            raise stop.args[0] from None
+            return child.wait()
+        finally:
+            child.wait()  # Ctrl-C reaches it too, and it must release its lock
 
 
-def _job(composed: "DictConfig") -> None:
-    try:
-        with _pipeline.config_errors():
-            settings = _pipeline.resolve(composed)
-        folder = Path(_hydra_config.HydraConfig.get().runtime.output_dir)
-        table = _pipeline.run_whole(settings, folder)
-    except (PerturbMaxError, OSError) as error:
-        raise _Stop(error) from None
-    print(table, flush=True)
+PASSED_ON = {"run": _run, "snakemake": _snakemake}  # to a program that parses its own arguments; each gives a status

@@ -6,7 +6,16 @@ import numpy as np
 
 from perturbmax._core import Floats, Integers, InvalidInputError
 from perturbmax.experiments._optional import optional_package
-from perturbmax.io.tables import DataTable, describe_features, feature_matrix, label_cells, read_data, select_columns
+from perturbmax.io.tables import (
+    DataTable,
+    LabelColumns,
+    declared_labels,
+    describe_features,
+    feature_matrix,
+    guessed_labels,
+    label_cells,
+    read_data,
+)
 
 _YEAST_TEST_ROWS = 917  # river lists them first
 
@@ -18,6 +27,14 @@ class Split(NamedTuple):
     labels: Integers  # zeros and ones, shape (rows, labels)
 
 
+class Data(NamedTuple):
+    """A user's two sets, and which of their columns were taken for labels."""
+
+    train: Split
+    test: Split
+    chosen: LabelColumns
+
+
 def yeast() -> tuple[Split, Split]:
     """The usual training and test sets of Elisseeff and Weston (2001)."""
     examples = list(optional_package("river.datasets", "river").Yeast())
@@ -27,33 +44,39 @@ def yeast() -> tuple[Split, Split]:
     return Split(features[cut:], labels[cut:]), Split(features[:cut], labels[:cut])
 
 
-def from_files(train: str, test: str, labels: str) -> tuple[Split, Split]:
+def from_files(train: str, test: str, labels: str) -> Data:
     """The training and test sets in two CSV or ARFF files. `labels` is as for `perturbmax fit`, or empty."""
     if not train or not test:
         raise InvalidInputError("experiment.train and experiment.test must be given together")
     train_table = read_data(train)
     test_table = read_data(test)
-    names = select_columns(train_table, [labels]) if labels else _last_binary_columns(train_table)
+    chosen = declared_labels(train_table, [labels] if labels else []) or guessed_labels(train_table)
+    names = chosen.names
     if not 0 < len(names) < len(train_table.names):
         raise InvalidInputError(f"{train}: cannot tell which columns are labels; set experiment.labels, such as last:6")
     columns = describe_features(train_table, names)
-    select_columns(test_table, names)  # it raises if one is missing
+    for name in names:
+        if name not in test_table.names:
+            raise InvalidInputError(f"{test}: lacks the label column {name!r} of {train}")
     train_cells = label_cells(train_table, names)
     test_cells = label_cells(test_table, names)
-    if any(len(set(column)) > 2 for column in train_cells.T):
-        raise InvalidInputError(f"{train}: this comparison needs labels with two classes")
+    for name, seen, unseen in zip(names, train_cells.T.tolist(), test_cells.T.tolist(), strict=True):
+        _check_two_classes(name, [(train_table, seen), (test_table, unseen)])
     positive = np.array([max(column) for column in train_cells.T])
-    return (
+    return Data(
         Split(feature_matrix(train_table, columns), (train_cells == positive).astype(int)),
         Split(feature_matrix(test_table, columns), (test_cells == positive).astype(int)),
+        chosen,
     )
 
 
-def _last_binary_columns(table: DataTable) -> list[str]:
-    """The run of columns at the end that are declared to be categories, and hold at most two."""
-    names: list[str] = []
-    for name in reversed(table.names):
-        if name not in table.categorical or len(set(table.cells(name))) > 2:
-            break
-        names.insert(0, name)
-    return names
+def _check_two_classes(name: str, columns: list[tuple[DataTable, list[str]]]) -> None:
+    """Over both files, so that one cannot say yes where the other says 1."""
+    classes = set()
+    for table, cells in columns:
+        for row, cell in enumerate(cells):
+            classes.add(cell)
+            if len(classes) > 2:
+                raise table.error(
+                    row, name, f"{cell!r} is a third class; this comparison needs labels with two classes"
+                )

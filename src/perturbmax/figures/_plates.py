@@ -1,62 +1,162 @@
 """A figure from its panels: their layout and letters, one legend for all, and the caption."""
 
+from __future__ import annotations
+
+import itertools
 import math
+import re
 import string
-from collections.abc import Callable
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
-import pandas as pd
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
+from perturbmax._core import LazyModule
+from perturbmax.figures._style import page_width, type_size
 
-from perturbmax.figures._style import WIDTH
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
 
-_LEGEND_LETTERS = 125  # that fit across the figure
+_figure = LazyModule("matplotlib.figure")
+_ticker = LazyModule("matplotlib.ticker")
+
+# Lengths are in inches, for our own type size.
+_LEGEND_LETTERS_AN_INCH = 17.9
 _HANDLE_LETTERS = 9  # the room that a legend's entry takes beside its label
-_LEGEND_ROW_HEIGHT = 0.16  # inches
+_LINE_HEIGHT = 0.16
+_NARROWEST_PANEL = 1.7
 _SHORT_LOG_AXIS = 90  # from end to end; powers of ten alone might give it a single label
+_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Panel(NamedTuple):
-    """`draw(axes, rows)` returns the panel's sentence of the caption. A panel with no rows is left out."""
+    """One pair of axes.
 
-    draw: Callable[[Axes, pd.DataFrame], str]
-    rows: pd.DataFrame
+    Attributes:
+        draw: is called as `draw(axes, rows)`, and may return the panel's sentence of the caption.
+        rows: what it shows. A panel with none is left out.
+    """
+
+    draw: Callable[[Axes, DataFrame], str | None]
+    rows: DataFrame
 
 
-def plate(subject: str, *panels: Panel, note: str = "", columns: int = 0, height: float = 2.2) -> Figure:
-    """A figure of some panels.
+class Plate(NamedTuple):
+    """A figure that is not drawn yet, as `plate` makes it from its arguments.
+
+    Attributes:
+        facets: the panels under each heading. Only a sweep has headings.
+    """
+
+    subject: str
+    facets: Mapping[str, tuple[Panel, ...]]
+    note: str
+    columns: int
+    height: float
+
+
+def plate(subject: str, *panels: Panel, note: str = "", columns: int = 0, height: float = 2.2) -> Plate:
+    """A figure of some panels, with their letters, one legend, and a caption.
 
     Args:
         subject: the caption's opening, which says what is shown.
-        note: its close, which says what the error bars mean.
+        panels: from left to right, and then down.
+        note: the caption's close, which says what the error bars mean.
         columns: by default two for an even number of panels, and otherwise three.
         height: of one row of panels, in inches.
     """
-    shown = [panel for panel in panels if not panel.rows.empty]
+    return Plate(subject, {"": panels}, note, columns, height)
+
+
+def faceted(plates: Mapping[str, Plate]) -> Plate:
+    """One plate for each heading, as one. A sentence that their captions share stands once."""
+
+    def joined(texts: dict[str, str]) -> str:
+        sentences = {heading: _SENTENCE_END.split(text) for heading, text in texts.items()}
+        first, *others = sentences.values()
+        shared = [sentence for sentence in first if all(sentence in other for other in others)]
+        rest = {heading: " ".join(each for each in own if each not in shared) for heading, own in sentences.items()}
+        differing = [f"With {heading}: {text}" for heading, text in rest.items() if text]
+        return " ".join([*shared, *differing] if first[0] in shared else [*differing, *shared])
+
+    return next(iter(plates.values()))._replace(
+        subject=joined({heading: each.subject for heading, each in plates.items()}),
+        facets={heading: each.facets[""] for heading, each in plates.items()},
+        note=joined({heading: each.note for heading, each in plates.items()}),
+    )
+
+
+def figure_of(described: Plate) -> Figure:
+    """Draw it. Its caption is the figure's label."""
+    shown = {heading: [p for p in panels if not p.rows.empty] for heading, panels in described.facets.items()}
+    shown = {heading: panels for heading, panels in shown.items() if panels}
     if not shown:
-        return blank(subject)
-    columns = min(len(shown), columns or 2 + len(shown) % 2)
-    rows = math.ceil(len(shown) / columns)
-    figure = Figure(figsize=(WIDTH, rows * height), layout="constrained")
-    places = figure.add_gridspec(rows, columns)
-    sentences = [subject]
-    for number, (letter, panel) in enumerate(zip(string.ascii_lowercase, shown, strict=False)):
-        axes = figure.add_subplot(places[number])
-        sentences.append(f"({letter})\N{NO-BREAK SPACE}{panel.draw(axes, panel.rows)}")
-        axes.set_title(f"({letter}) {axes.get_title('left')}", parse_math=False)
+        return _blank(described.subject)
+    places, columns = _places([len(panels) for panels in shown.values()], described.columns)
+    rows = places[-1] // columns + 1
+    heading_lines = max(len(heading.split(", ")) if heading else 0 for heading in shown)
+    row_height = (described.height + heading_lines * _LINE_HEIGHT) * max(1, type_size())
+    figure = _figure.Figure(figsize=(page_width(), rows * row_height), layout="constrained")
+    grid = figure.add_gridspec(rows, columns)
+
+    letters_of: dict[str, list[str]] = defaultdict(list)  # each sentence
+    alike: dict[tuple[str, ...], list[Axes]] = defaultdict(list)
+    in_order = [(heading, panel) for heading, panels in shown.items() for panel in panels]
+    for letter, place, (heading, panel) in zip(_letters(), places, in_order, strict=False):
+        axes = figure.add_subplot(grid[place])
+        sentence = panel.draw(axes, panel.rows)
+        if isinstance(sentence, str):
+            letters_of[sentence].append(letter)
+        title = axes.get_title("left") or axes.get_title()
+        alike[title, axes.get_xlabel(), axes.get_ylabel(), axes.get_yscale()].append(axes)
+        axes.set_title("", loc="center")
+        lines = [f"({letter}) {title}", *heading.split(", ")] if heading else [f"({letter}) {title}"]
+        axes.set_title("\n".join(lines), loc="left", parse_math=False)
+    if len(shown) > 1:
+        for group in alike.values():
+            _share_limits(group)
+    for axes in figure.axes:
         _write_powers_plainly(axes)
     _add_legend(figure)
-    figure.set_label(" ".join([*sentences, note]).strip())
+    comma = ",\N{NO-BREAK SPACE}"
+    sentences = [f"({comma.join(letters)})\N{NO-BREAK SPACE}{text}" for text, letters in letters_of.items()]
+    figure.set_label(" ".join([described.subject, *sentences, described.note]).strip())
     return figure
 
 
-def blank(subject: str) -> Figure:
+def _places(counts: list[int], wanted_columns: int) -> tuple[list[int], int]:
+    """Each panel's cell, and the number of columns. A facet of several panels starts a new row."""
+    if max(counts) == 1:
+        counts = [len(counts)]
+    most = max(counts)
+    fitting = max(1, int(page_width() / (_NARROWEST_PANEL * type_size())))
+    columns = min(most, fitting, wanted_columns or 2 + most % 2)
+    places: list[int] = []
+    for count in counts:
+        start = math.ceil((places[-1] + 1) / columns) * columns if places else 0
+        places += range(start, start + count)
+    return places, columns
+
+
+def _letters() -> Iterator[str]:
+    for length in itertools.count(1):
+        yield from map("".join, itertools.product(string.ascii_lowercase, repeat=length))
+
+
+def _share_limits(panels: list[Axes]) -> None:
+    """The same panel of each facet gets the same y axis, unless it has placed its own ticks."""
+    if not any(isinstance(axes.yaxis.get_major_locator(), _ticker.FixedLocator) for axes in panels):
+        ends = [end for axes in panels for end in axes.get_ylim()]
+        for axes in panels:
+            axes.set_ylim(*sorted((min(ends), max(ends)), reverse=bool(axes.yaxis_inverted())))
+
+
+def _blank(subject: str) -> Figure:
     """What stands for a figure none of whose rows are in the table."""
-    figure = Figure(figsize=(WIDTH, 0.5))
+    figure = _figure.Figure(figsize=(page_width(), 0.5))
     figure.text(0.5, 0.5, "This run measured nothing for this figure.", ha="center", va="center")
     figure.set_label(subject)
     return figure
@@ -68,9 +168,9 @@ def _write_powers_plainly(axes: Axes) -> None:
         if axis.get_scale() == "log":
             low, high = sorted(axis.get_view_interval())
             if high < _SHORT_LOG_AXIS * low:
-                axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+                axis.set_major_locator(_ticker.LogLocator(subs=(1, 2, 5)))
             axis.set_major_formatter(_plain_power)
-            axis.set_minor_formatter(NullFormatter())
+            axis.set_minor_formatter(_ticker.NullFormatter())
 
 
 def _plain_power(value: float, position: float) -> str:
@@ -82,15 +182,17 @@ def _plain_power(value: float, position: float) -> str:
 
 
 def _add_legend(figure: Figure) -> None:
-    """Below the panels, where it hides no data."""
+    """Below the panels, where it hides no data. A panel that has drawn its own keeps it."""
     handles: dict[str, Artist] = {}
     for axes in figure.axes:
-        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
-            handles.setdefault(label, handle)
+        if axes.get_legend() is None:
+            for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
+                handles.setdefault(label, handle)
     if not handles:
         return
-    most_columns = max(1, _LEGEND_LETTERS // (max(map(len, handles)) + _HANDLE_LETTERS))
+    letters = _LEGEND_LETTERS_AN_INCH * page_width() / type_size()
+    most_columns = max(1, int(letters / (max(map(len, handles)) + _HANDLE_LETTERS)))
     rows = math.ceil(len(handles) / most_columns)
     columns = math.ceil(len(handles) / rows)
     figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=columns, handlelength=2.6)
-    figure.set_figheight(figure.get_figheight() + rows * _LEGEND_ROW_HEIGHT)
+    figure.set_figheight(figure.get_figheight() + rows * _LINE_HEIGHT * type_size())

@@ -1,15 +1,20 @@
 """The marks that panels are made of: means with error bars, and guides for the eye."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
-from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from perturbmax.figures._style import GREY, Series
+from perturbmax.figures._style import GREY, Series, hue
+from perturbmax.rows import where
 
-COUPLING = "coupling strength C"  # the label of many an axis
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
 _HOLLOW_SIZE = 6
 _TINY = 1e-12
 
@@ -23,11 +28,19 @@ def marks(
     x_error: ArrayLike | None = None,
     y_error: ArrayLike | None = None,
 ) -> None:
-    """Points in a series' look, with error bars if their lengths are given."""
+    """Points in a series' look.
+
+    Args:
+        axes: to draw on.
+        x, y: the points.
+        series: their look.
+        x_error, y_error: the lengths of their error bars, on each side.
+    """
+    colour = hue(series.colour)
     hollow = {"fillstyle": "none", "markersize": _HOLLOW_SIZE, "markeredgewidth": 0.8} if series.is_hollow else {}
-    axes.plot(x, y, series.style, color=series.colour, label=series.label, **hollow)  # type: ignore[arg-type]
+    axes.plot(x, y, series.style, color=colour, label=series.label, **hollow)  # type: ignore[arg-type]
     if any(np.nansum(error) > 0 for error in (x_error, y_error) if error is not None):
-        axes.errorbar(x, y, y_error, x_error, fmt="none", ecolor=series.colour, elinewidth=0.7)
+        axes.errorbar(x, y, y_error, x_error, fmt="none", ecolor=colour, elinewidth=0.7)
 
 
 def means(rows: pd.DataFrame, by: str, *, sort: bool = True) -> tuple[pd.Series, pd.Series]:
@@ -41,9 +54,13 @@ def means(rows: pd.DataFrame, by: str, *, sort: bool = True) -> tuple[pd.Series,
 
 
 def curve(axes: Axes, rows: pd.DataFrame, x: str, series: Series, *, geometric: bool = False) -> None:
-    """`means` against the column `x`. With no rows it draws nothing, and adds nothing to the legend.
+    """The mean value against a column, with two standard errors: of that mean, or a single row's own.
 
-    `geometric` takes the mean and its error among the logs, so that no bar runs off a log axis.
+    Args:
+        axes, series: as for `marks`.
+        rows: with none it draws nothing, and adds nothing to the legend.
+        x: the column.
+        geometric: take the mean and its error among the logs, so that no bar runs off a log axis.
     """
     if rows.empty:
         return
@@ -59,47 +76,60 @@ def curve(axes: Axes, rows: pd.DataFrame, x: str, series: Series, *, geometric: 
 def curves(
     axes: Axes, rows: pd.DataFrame, x: str, by: str, series: Mapping[str, Series], *, geometric: bool = False
 ) -> None:
-    """A `curve` for each value of the column `by` that has a series."""
+    """A `curve` for each of some values of a column.
+
+    Args:
+        axes, rows, x, geometric: as for `curve`.
+        by: that column.
+        series: the look of each value that is to be drawn.
+    """
     for value, look in series.items():
-        curve(axes, rows[rows[by] == value], x, look, geometric=geometric)
+        curve(axes, where(rows, **{by: value}), x, look, geometric=geometric)
 
 
 def listed(axes: Axes, rows: pd.DataFrame, by: str, colour: str, *, each: bool = False) -> None:
-    """`means` along the x axis, with a named line for each value of the column `by`. `each` adds the single rows."""
+    """Means along the x axis, with two standard errors, each on a named line.
+
+    Args:
+        axes, rows: as for `curve`.
+        by: the column that names the lines.
+        colour: of the points.
+        each: whether to add a tick for each single row.
+    """
     mean, error = means(rows, by, sort=False)
     places = {name: place for place, name in enumerate(mean.index)}
     if each:
-        axes.plot(rows["value"], rows[by].map(places) + 0.25, "|", color=colour, markersize=4, markeredgewidth=0.5)
+        axes.plot(rows["value"], rows[by].map(places) + 0.25, "|", color=hue(colour), markersize=4, markeredgewidth=0.5)
     marks(axes, mean, range(len(mean)), Series("", colour, "o"), x_error=error)
     axes.set(yticks=range(len(mean)), yticklabels=list(mean.index), ylim=(len(mean) - 0.4, -0.6))
 
 
 def level(axes: Axes, value: float = 0.0) -> None:
-    """Mark a value of y, such as where the values change sign."""
+    """Mark a `value` of y on the `axes`, such as where the values change sign."""
     axes.axhline(value, color=GREY, linewidth=0.5, zorder=0)
 
 
 def upright(axes: Axes, value: float = 0.0) -> None:
-    """Mark a value of x."""
+    """Mark a `value` of x on the `axes`."""
     axes.axvline(value, color=GREY, linewidth=0.5, zorder=0)
 
 
 def diagonal(axes: Axes, end: float) -> None:
-    """Mark where the two axes agree, from zero to `end`."""
+    """Mark where x and y agree on the `axes`, from zero to `end`."""
     axes.plot([0, end], [0, end], color=GREY, linewidth=0.5, zorder=0)
 
 
 def less(first: pd.DataFrame, second: pd.DataFrame, on: list[str]) -> pd.DataFrame:
-    """The first rows, each less the value of the second's row that matches it `on` some columns."""
+    """Differences, as rows whose standard errors take the two for independent.
+
+    Args:
+        first: some rows.
+        second: those whose values are taken off.
+        on: the columns by which the two are matched.
+    """
     if first.empty or second.empty:
         return first.iloc[:0]
     both = first.merge(second[[*on, "value", "stderr"]], on=on, suffixes=("", "_second"))
     return both.assign(
         value=both["value"] - both["value_second"], stderr=np.hypot(both["stderr"], both["stderr_second"])
     )
-
-
-def square(rows: pd.DataFrame) -> str:
-    """The size of the rows' grid, for a title or a caption."""
-    side = int(rows["side"].iloc[0])
-    return f"{side}\N{MULTIPLICATION SIGN}{side}"

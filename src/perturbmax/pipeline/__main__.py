@@ -18,11 +18,13 @@ def _run(words: list[str]) -> None:
         case ["table", settings, measured, table, storing, *parts]:
             _steps.merge_shards(json.loads(settings), list(map(Path, parts)), Path(measured))
             _steps.store(Path(measured), Path(table), keep_if_same=storing == "keep")
-        case ["figure", folder, table, part]:
-            _steps.draw_figures(Path(table), Path(folder), [part])
-        case ["figures", folder, *tables]:
+        case ["figure", look, folder, source, table, part]:
+            own = None if source == "-" else source
+            _steps.draw_figures(Path(table), Path(folder), [part], source=own, **json.loads(look))
+        case ["figures", look, folder, *tables]:
             for table in tables:
-                _steps.draw_figures(Path(table), Path(folder))
+                _steps.draw_figures(Path(table), Path(folder), **json.loads(look))
+            print(f"The figures are in {folder}")
         case ["claims", path, *tables]:
             _steps.judge_claims(list(map(Path, tables)), Path(path))
         case ["verify", reference, path, table, measured]:
@@ -44,5 +46,5 @@ def _run(words: list[str]) -> None:
 if __name__ == "__main__":
     try:
         _run(sys.argv[1:])
-    except (PerturbMaxError, OSError) as error:
+    except (PerturbMaxError, OSError, MemoryError) as error:
         raise SystemExit(f"perturbmax: error: {describe(error)}") from None

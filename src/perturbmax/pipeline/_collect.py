@@ -1,42 +1,70 @@
 """A Hydra sweep's tables as one table, with the swept keys as columns."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from perturbmax._core import InvalidInputError, LazyModule, warn
-from perturbmax.figures import draw_sweep, save, styled
+from perturbmax.figures import DEFAULT_FORMATS, Style, as_formats
+from perturbmax.io import PathLike
 from perturbmax.pipeline._config import Settings
+from perturbmax.pipeline._drawing import StoredTable
 from perturbmax.pipeline._pictures import with_pictures
-from perturbmax.pipeline._tables import read_record, read_table, write_table
+from perturbmax.pipeline._tables import configs_in, read_record, read_table, write_table
+from perturbmax.rows import MEASUREMENT
 
 _pandas = LazyModule("pandas")
 
 _NAME = "collected"
 
 
-def collect(folder: Path) -> Path:
-    """Write collected.csv, its record and its figure into a sweep's folder. Returns the table's path."""
+def collect(
+    folder: PathLike,
+    *,
+    style: Style = None,
+    formats: Sequence[str] = DEFAULT_FORMATS,
+    experiment: PathLike | None = None,
+) -> Path:
+    """Write collected.csv, its record and its figures into a sweep's folder, and return the table's path.
+
+    The table has every job's rows, with the swept keys as columns. The figures are the experiment's own, with the
+    seeds pooled, and a facet for each value of the other swept keys.
+
+    Args:
+        folder: holds a folder for each job, at any depth.
+        style, experiment: as for `plot_table`.
+        formats: the figures' extensions.
+    """
+    folder = Path(folder)
+    formats = as_formats(formats if isinstance(formats, str) else ",".join(formats))
     tables = _job_tables(folder)
     records = [read_record(table) for table in tables]
-    try:
-        configs = [record["config"] for record in records]
-        jobs = [_flattened(config) for config in configs]
-    except (KeyError, TypeError, AttributeError):
-        raise InvalidInputError(f"{folder}: a table's record lacks its config") from None
+    configs = [_config_in(record, table) for record, table in zip(records, tables, strict=True)]
+    jobs = [_flattened(config) for config in configs]
     swept = _swept_keys(jobs)
     parts = []
     for table, job in zip(tables, jobs, strict=True):
         swept_values: dict[str, Any] = {key: job.get(key) for key in swept}
-        parts.append(with_pictures(read_table(table), table).assign(**swept_values))
+        parts.append(with_pictures(read_table(table, ("panel", *MEASUREMENT)), table).assign(**swept_values))
     merged = _pandas.concat(parts, ignore_index=True)
     merged = merged[[*swept, *merged.columns.drop(swept)]]
 
     path = folder / f"{_NAME}.csv"
-    write_table(path, merged.to_dict("records"), {"swept": swept, "config": configs})
-    with styled():
-        save(draw_sweep(merged, swept), folder / _NAME)
+    notes = list(dict.fromkeys(str(note) for record in records for note in record.get("notes", [])))
+    write_table(
+        path, merged.to_dict("records"), {"swept": swept, "config": configs} | ({"notes": notes} if notes else {})
+    )
+    stored = StoredTable(path, experiment)
+    stored.save(folder, stored.parts, formats, style)
     return path
+
+
+def _config_in(record: dict[str, Any], table: Path) -> Settings:
+    configs = configs_in(record, table)
+    if len(configs) != 1:
+        raise InvalidInputError(f"{table.with_suffix('.json')}: lacks its config")
+    return configs[0]
 
 
 def _job_tables(folder: Path) -> list[Path]:

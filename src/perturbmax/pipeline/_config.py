@@ -1,19 +1,18 @@
 """From Hydra's composed config to the plain, checked settings of one run."""
 
-import dataclasses
-import typing
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, NotRequired, TypedDict
 
 from perturbmax._core import InvalidInputError, LazyModule, PerturbMaxError, as_count
-from perturbmax.experiments import check_settings, experiment_module
+from perturbmax.experiments import Experiment, find_experiment, own_experiment, refuse_unknown_keys
 
 if TYPE_CHECKING:
     from hydra.errors import MissingConfigException
     from omegaconf import DictConfig
 
+_config_store = LazyModule("hydra.core.config_store")
 _hydra = LazyModule("hydra")
 _hydra_errors = LazyModule("hydra.errors")
 _omegaconf = LazyModule("omegaconf")
@@ -28,6 +27,7 @@ class Settings(TypedDict):
 
     seed: int
     experiment: dict[str, Any]  # "name", and then the fields of that experiment's `Config`
+    source: NotRequired[str]  # the file or folder of a user's own experiment
 
 
 class Composed(NamedTuple):
@@ -37,57 +37,75 @@ class Composed(NamedTuple):
     shards: int
 
 
-@dataclasses.dataclass
-class _Scale:
-    name: str
-    shards: int
+def project_folder() -> Path:
+    """Where conf/ and the Snakefile are. A wheel carries its own; an editable install reads the checkout's."""
+    return PACKAGE if (PACKAGE / "conf").is_dir() else PACKAGE.parents[1]
 
 
-def config_folder() -> Path:
-    """A wheel carries its own conf/; an editable install reads the checkout's."""
-    packaged = PACKAGE / "conf"
-    return packaged if packaged.is_dir() else PACKAGE.parents[1] / "conf"
+def experiment_of(settings: Settings) -> Experiment:
+    """The one that they are for."""
+    if "source" in settings:
+        return own_experiment(Path(settings["source"]))
+    return find_experiment(settings["experiment"]["name"])
 
 
-def experiment_config(settings: Settings) -> object:
-    """An instance of the experiment's own `Config`."""
-    fields = dict(settings["experiment"])
-    name = fields.pop("name")
-    return experiment_module(name).Config(**fields)
+@contextmanager
+def registered(experiment: Experiment) -> Iterator[str]:
+    """A context in which Hydra knows a user's experiment as it knows ours from conf/. It gives the override for it."""
+    if experiment.is_ours:
+        yield f"experiment={experiment.name}"
+        return
+    option = f"own_{experiment.name.encode('ascii', 'replace').decode().replace('?', '_')}"
+    store = _config_store.ConfigStore.instance()
+    groups = {"experiment": {"name": experiment.name, **experiment.defaults}}
+    groups["experiment"] |= {key: "???" for key in experiment.keys if key not in experiment.defaults}
+    groups |= {f"scale/{scale}": dict(values) for scale, values in experiment.scales.items()}
+    try:
+        for group, values in groups.items():
+            store.store(option, values, group=group, package="experiment")
+        yield f"experiment={option}"
+    finally:
+        for group in groups:
+            store.repo.pop(group.partition("/")[0], None)
 
 
-def compose(folder: Path, overrides: Sequence[str]) -> Composed:
+def compose(folder: Path, experiment: Experiment, overrides: Sequence[str]) -> Composed:
     """From the config files in `folder`, and overrides as Hydra's command line takes them."""
-    with config_errors(), _hydra.initialize_config_dir(str(folder.resolve()), version_base="1.3"):
-        composed = _hydra.compose("config", list(overrides))
-        return Composed(resolve(composed), as_count(composed.scale.shards, "scale.shards"))
+    with (
+        config_errors(),
+        registered(experiment) as choice,
+        _hydra.initialize_config_dir(str(folder.resolve()), version_base="1.3"),
+    ):
+        composed = _hydra.compose("config", [choice, *overrides])
+        source = None if experiment.is_ours else str(experiment.source)
+        return Composed(resolve(composed, source), as_count(composed.scale.shards, "scale.shards"))
 
 
-def resolve(composed: "DictConfig") -> Settings:
-    """Merge into a fresh schema, which also catches a mistyped key that was added with `+`."""
-    omegaconf = _omegaconf.OmegaConf
-    config_class = experiment_module(str(composed.experiment.name)).Config
-    plain = omegaconf.to_container(composed, resolve=True)
-    _wrap_single_values(plain["experiment"], config_class)
-    merged = omegaconf.merge(omegaconf.structured(_schema(config_class)), plain)
-    checked = omegaconf.to_container(merged, throw_on_missing=True)
-    settings = Settings(seed=as_count(checked["seed"], "seed", least=0), experiment=checked["experiment"])
-    check_settings(experiment_config(settings))
+def resolve(composed: "DictConfig", source: str | None) -> Settings:
+    """Check every key and value, also a mistyped key that was added with `+`. `source` is that of `Settings`."""
+    plain = _omegaconf.OmegaConf.to_container(composed, resolve=True)
+    plain.pop("hydra", None)
+    refuse_unknown_keys(plain, ("seed", "scale", "experiment"), "")
+    for group in ("scale", "experiment"):
+        if not isinstance(plain.get(group), dict) or "name" not in plain[group]:
+            raise InvalidInputError(f"the config names no {group}; choose one with {group}=NAME")
+    refuse_unknown_keys(plain["scale"], ("name", "shards"), "scale.")
+    given = {key: value for key, value in plain["experiment"].items() if value != "???"}
+    name = str(given.pop("name", ""))
+    experiment = own_experiment(Path(source)) if source else find_experiment(name)
+    if name != experiment.name:
+        raise InvalidInputError(f"experiment.name is {name!r}, but {source} is called {experiment.name!r}")
+    seed = as_count(plain.get("seed"), "seed", least=0)
+    settings = Settings(seed=seed, experiment={"name": name, **experiment.checked(given)})
+    if source:
+        settings["source"] = source
     return settings
 
 
-def _schema(config_class: type) -> type:
-    """A dataclass for the whole config."""
-    experiment = dataclasses.make_dataclass(config_class.__name__, [("name", str)], bases=(config_class,), kw_only=True)
-    return dataclasses.make_dataclass("config", [("seed", int), ("scale", _Scale), ("experiment", experiment)])
-
-
-def _wrap_single_values(values: dict[str, Any], config_class: type) -> None:
-    """`-m experiment.couplings=1,2` gives each job one value where its config wants a list."""
-    for field in dataclasses.fields(config_class):
-        wants_list = typing.get_origin(field.type) is list
-        if wants_list and field.name in values and not isinstance(values[field.name], list):
-            values[field.name] = [values[field.name]]
+def quoted(text: object) -> str:
+    """For Hydra's override grammar, which stumbles on brackets, commas and letters beyond ASCII."""
+    escaped = str(text).replace("'", "\\'").replace("${", "\\${")
+    return f"'{escaped}'"
 
 
 @contextmanager
@@ -101,20 +119,29 @@ def config_errors() -> Iterator[None]:
         raise InvalidInputError(_describe_missing(error)) from None
     except _yaml.YAMLError as error:
         raise InvalidInputError(" ".join(str(error).split())) from None
+    except _hydra_errors.OverrideParseException as error:
+        advice = "quote it for Hydra as well as for the shell, as in \"KEY='VALUE'\""
+        raise InvalidInputError(f"cannot read {error.override} ({_first_line(error)}); {advice}") from None
     except (_hydra_errors.HydraException, _omegaconf_errors.OmegaConfBaseException) as error:
         raise InvalidInputError(_describe_bad_key(error)) from None
 
 
 def _describe_missing(error: "MissingConfigException") -> str:
-    if "submitit" in str(error.missing_cfg_file):
+    if "submitit" in str(error.missing_cfg_file) and not any("submitit" in name for name in error.options or ()):
         return 'the Slurm launcher is an extra; in a clone of perturbmax, run: pip install ".[slurm]"'
     known = f"; choose from {', '.join(error.options)}" if error.options else ""
     return f"there is no config {error.missing_cfg_file}{known}"
 
 
 def _describe_bad_key(error: Exception) -> str:
-    cause = str(error).strip().splitlines()[0].rstrip(".")
+    cause = _first_line(error)
     if cause.startswith("Could not override"):
         cause += ": there is no such key (--cfg job lists them)"
+    elif isinstance(error.__cause__, Exception):
+        cause += f": {_first_line(error.__cause__)}"
     key = getattr(error, "full_key", None)  # only OmegaConf's errors have one
     return f"config key {key}: {cause}" if key else cause
+
+
+def _first_line(error: Exception) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".:")

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from perturbmax._core import InvalidInputError
 from perturbmax.experiments import Row
+from perturbmax.rows import PICTURE
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-COLUMN = "picture"
 _EXTENSION = ".jpg"  # base64 has no full stop, so a cell of format version 1 never ends like this
 _LARGEST_PICTURE = 2**26  # bytes
 
@@ -29,11 +29,11 @@ def packed(rows: list[Row]) -> tuple[list[Row], bytes | None]:
     named = []
     with zipfile.ZipFile(buffer, "w") as archive:
         for row in rows:
-            picture = row.get(COLUMN)
+            picture = row.get(PICTURE)
             if isinstance(picture, str):
                 name = f"{len(archive.namelist()):03}{_EXTENSION}"
                 archive.writestr(zipfile.ZipInfo(name), base64.b64decode(picture))  # ZipInfo has a fixed date
-                row = row | {COLUMN: name}
+                row = row | {PICTURE: name}
             named.append(row)
         has_pictures = bool(archive.namelist())
     return named, buffer.getvalue() if has_pictures else None
@@ -41,7 +41,7 @@ def packed(rows: list[Row]) -> tuple[list[Row], bytes | None]:
 
 def with_pictures(rows: "DataFrame", table: Path) -> "DataFrame":
     """The table's rows with each picture's name replaced by the picture."""
-    names = [cell for cell in rows.get(COLUMN, ()) if str(cell).endswith(_EXTENSION)]
+    names = [cell for cell in rows.get(PICTURE, ()) if str(cell).endswith(_EXTENSION)]
     if not names:
         return rows
     path = archive_of(table)
@@ -52,7 +52,7 @@ def with_pictures(rows: "DataFrame", table: Path) -> "DataFrame":
         raise InvalidInputError(f"{path}: is missing, and holds the pictures of {table.name}") from None
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError) as error:
         raise InvalidInputError(f"{path}: does not hold the pictures of {table.name} ({error})") from None
-    return rows.assign(**{COLUMN: rows[COLUMN].replace(pictures)})
+    return rows.assign(**{PICTURE: rows[PICTURE].replace(pictures)})
 
 
 def _encoded(archive: zipfile.ZipFile, name: str) -> str:

@@ -7,16 +7,14 @@ import numpy as np
 import pandas as pd
 
 from perturbmax._core import Bools, PerturbMaxError, first_true
-from perturbmax.experiments import experiment_module
+from perturbmax.pipeline._config import experiment_of
 from perturbmax.pipeline._noise import first_change_beyond_noise
-from perturbmax.pipeline._pictures import COLUMN as PICTURE
 from perturbmax.pipeline._tables import FIRST_ROWS_LINE, read_record, read_table
-from perturbmax.rows import TIMED_TEST, TIMING
+from perturbmax.rows import NUMBERS, PICTURE, TIMED_TEST, TIMING
 
 # Seeds are fixed, so tables differ between machines only by rounding.
 _RELATIVE_TOLERANCE = 1e-6
 _ABSOLUTE_TOLERANCE = 1e-7
-_MEASURED = ("value", "stderr", "low", "high")  # every other column says what was measured, and where
 
 
 class ReferenceMismatchError(PerturbMaxError):
@@ -46,9 +44,9 @@ def compare(table: Path, reference: Path) -> Check:
     difference = _first_difference(ours, theirs, list(ours.columns))
     if difference is None:
         return Check(f"{table}: all {len(ours)} rows match {reference}")
-    replicates = getattr(experiment_module(table.stem), "REPLICATES", None)
+    replicates = experiment_of(read_record(table)["config"]).replicates
     if replicates is not None:
-        setting = [column for column in ours.columns if column not in (*_MEASURED, *replicates)]
+        setting = [column for column in ours.columns if column not in (*NUMBERS, *replicates)]
         difference = _first_difference(ours, theirs, setting) or first_change_beyond_noise(ours, theirs, setting)
     if difference is not None:
         place, description = difference

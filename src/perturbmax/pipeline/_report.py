@@ -10,12 +10,16 @@ from typing import NamedTuple
 import jinja2
 
 from perturbmax import claims
-from perturbmax.figures import figure_parts, read_png
+from perturbmax.figures import read_png
 from perturbmax.io import read_text, write_together
-from perturbmax.pipeline._steps import draw_figures
-from perturbmax.pipeline._tables import read_record, read_table
+from perturbmax.pipeline._config import experiment_of
+from perturbmax.pipeline._steps import draw_figures, verdicts
+from perturbmax.pipeline._tables import read_record
 
 _TEMPLATE = Path(__file__).with_name("report.html")
+_SOURCES = dict.fromkeys((claims.TALK, claims.ABSTRACT, claims.SUPPLEMENT), "the papers") | {
+    claims.PROJECT: "this project"
+}
 
 
 class _Figure(NamedTuple):
@@ -44,7 +48,7 @@ def write_report(
         checks: the files that `verify` wrote.
         stored, drawn: the folders of the stored tables, and of their figures.
     """
-    judged = claims.judge({table.stem: read_table(table) for table in tables})
+    judged = verdicts(tables)
     sections = []
     for table in tables:
         own_claims = [claim for claim in judged if claim["experiment"] == table.stem]
@@ -60,12 +64,13 @@ def write_report(
 
 
 def _figures(table: Path, stored: Path, drawn: Path) -> list[_Figure]:
-    """Those in the folder `drawn`, unless the stored table that they show has other timings than this run's."""
+    """Those in the folder `drawn`, unless they are no PNGs or show a table with other timings than this run's."""
+    settings = read_record(table)["config"]
+    names = [table.stem + part for part in experiment_of(settings).figure_parts]
     with tempfile.TemporaryDirectory() as scratch:
-        if table.read_bytes() != (stored / table.name).read_bytes():
+        if table.read_bytes() != (stored / table.name).read_bytes() or not (drawn / f"{table.stem}.png").exists():
             drawn = Path(scratch)
-            draw_figures(table, drawn)
-        names = [table.stem + part for part in figure_parts(table.stem)]
+            draw_figures(table, drawn, source=settings.get("source"), formats=["png"])
         files = {name: read_png(drawn / f"{name}.png") for name in names}
     return [
         _Figure(name, base64.b64encode(file.png).decode(), file.caption, f"{file.width}/{file.height}")
@@ -74,15 +79,13 @@ def _figures(table: Path, stored: Path, drawn: Path) -> list[_Figure]:
 
 
 def _counts(judged: list[dict[str, str]]) -> list[str]:
-    """A line for the papers' claims, and one for this project's own."""
-    groups = {
-        "the papers": [claim for claim in judged if claim["source"] != claims.PROJECT],
-        "this project": [claim for claim in judged if claim["source"] == claims.PROJECT],
-    }
+    """A line for the papers' claims, one for this project's own, and one for each other source."""
+    tallies: dict[str, Counter[str]] = {source: Counter() for source in _SOURCES.values()}
+    for claim in judged:
+        tallies.setdefault(_SOURCES.get(claim["source"], claim["source"]), Counter())[claim["verdict"]] += 1
     lines = []
-    for source, group in groups.items():
-        verdicts = Counter(claim["verdict"] for claim in group)
-        if group:
-            listed = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in claims.VERDICTS)
-            lines.append(f"Verdicts on {len(group)} claims of {source}: {listed}.")
+    for source, tally in tallies.items():
+        if tally:
+            listed = ", ".join(f"{tally[verdict]} {verdict}" for verdict in claims.VERDICTS)
+            lines.append(f"Verdicts on {tally.total()} claims of {source}: {listed}.")
     return lines

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from perturbmax._core import InvalidInputError, LazyModule, PerturbMaxError, Progress
-from perturbmax.experiments import Row, experiment_module
-from perturbmax.figures import draw, figure_parts, save, styled
+from perturbmax._core import InvalidInputError, LazyModule, PerturbMaxError, Progress, announce
+from perturbmax.experiments import Row
+from perturbmax.figures import DEFAULT_FORMATS
 from perturbmax.io import read_text, write_text
-from perturbmax.pipeline._config import Settings, experiment_config
+from perturbmax.pipeline._config import Settings, experiment_of
+from perturbmax.pipeline._drawing import StoredTable
 from perturbmax.pipeline._pictures import with_pictures
 from perturbmax.pipeline._tables import copy_table, holds, is_copy, read_record, read_table, write_table
 
-_claims = LazyModule("perturbmax.claims")
 _reference = LazyModule("._reference", __package__)
 
 
@@ -24,13 +24,21 @@ class _Measured(NamedTuple):
     number: int  # the task's place in its experiment
     rows: list[Row]
     seconds: float  # on the processor's clock
+    notes: list[str]
 
 
 def run_whole(settings: Settings, folder: Path) -> Path:
-    """Write one experiment's table and figures into `folder`, in one process. Returns the table's path."""
-    table = folder / f"{settings['experiment']['name']}.csv"
+    """Write one experiment's table and figures into `folder`, in one process. Returns the table's path.
+
+    A user's claims are judged too. Ours are left to Snakemake, at the settings that their tests were written for.
+    """
+    experiment = experiment_of(settings)
+    table = folder / f"{experiment.name}.csv"
     _write(settings, _measure(settings, 0, 1), table)
-    draw_figures(table, folder)
+    draw_figures(table, folder, source=settings.get("source"))
+    if not experiment.is_ours and experiment.claims:
+        for row in judge_claims([table], folder / "claims.csv"):
+            announce(f"{row['verdict']}: {row['claim']}")
     return table
 
 
@@ -78,26 +86,34 @@ def accept(measured: Path, folders: Sequence[Path]) -> None:
                 copy_table(table, folder / table.name)
 
 
-def draw_figures(table: Path, folder: Path, parts: Sequence[str] = ()) -> None:
-    """Write into `folder` the figures of the experiment that the table is named after: all, or some `parts`."""
-    rows = with_pictures(read_table(table, columns=("panel", "quantity", "value", "stderr")), table)
-    with styled():
-        for part in parts or figure_parts(table.stem):
-            try:
-                figure = draw(table.stem, part, rows)
-            except (LookupError, AttributeError) as error:
-                raise InvalidInputError(f"{table}: lacks a column or rows that its figure needs ({error})") from error
-            save(figure, folder / f"{table.stem}{part}")
+def draw_figures(
+    table: Path,
+    folder: Path,
+    parts: Sequence[str] = (),
+    *,
+    source: str | None = None,
+    formats: Sequence[str] = DEFAULT_FORMATS,
+    style: str | None = None,
+) -> None:
+    """Write a table's figures into `folder`: all, or some `parts`. `source` is that of its settings."""
+    stored = StoredTable(table, source)
+    stored.save(folder, parts or stored.parts, formats, style)
 
 
-def judge_claims(tables: Sequence[Path], path: Path) -> None:
-    """Write the table of verdicts to `path`, unless it is there already."""
-    rows = _claims.judge({table.stem: read_table(table) for table in tables})
+def verdicts(tables: Sequence[Path]) -> list[dict[str, str]]:
+    """The rows of the claims table, for some tables that this run wrote."""
+    return [row for table in tables for row in experiment_of(read_record(table)["config"]).judged(read_table(table))]
+
+
+def judge_claims(tables: Sequence[Path], path: Path) -> list[dict[str, str]]:
+    """Write the table of verdicts to `path`, unless it is there already, and return its rows."""
+    rows = verdicts(tables)
     configs = {table.stem: read_record(table)["config"] for table in tables}
     seeds = {name: config["seed"] for name, config in configs.items()}
     record: dict[str, object] = {"seed": seeds, "config": configs}
     if not holds(path, rows, record):
         write_table(path, rows, record)
+    return rows
 
 
 def verify(table: Path, measured: Path, reference: Path, path: Path) -> None:
@@ -108,24 +124,37 @@ def verify(table: Path, measured: Path, reference: Path, path: Path) -> None:
 
 
 def _measure(settings: Settings, shard: int, shards: int) -> list[_Measured]:
-    name = settings["experiment"]["name"]
-    config = experiment_config(settings)
-    numbered_tasks = list(enumerate(experiment_module(name).tasks(config)))
-    our_tasks = numbered_tasks[shard::shards]
-    measured = []
-    with Progress(len(our_tasks), name, unit="task") as progress:
+    experiment = experiment_of(settings)
+    config = experiment.config(settings["experiment"])
+    tasks, first_notes = experiment.tasks(config)
+    our_tasks = list(enumerate(tasks))[shard::shards]
+    measured = [_Measured(-1, [], 0.0, first_notes)]
+    announced: set[str] = set()
+    with Progress(len(our_tasks), experiment.name, unit="task") as progress:
+        _announce_new(first_notes, announced)
         for number, task in our_tasks:
             start = time.process_time()
-            rows = task.rows(config, settings["seed"])
-            measured.append(_Measured(number, rows, time.process_time() - start))
+            rows, notes = experiment.run(task, config, settings["seed"])
+            measured.append(_Measured(number, rows, time.process_time() - start, notes))
+            _announce_new(notes, announced)
             progress.advance()
     return measured
 
 
+def _announce_new(notes: list[str], announced: set[str]) -> None:
+    for note in notes:
+        if note not in announced:
+            announced.add(note)
+            announce(f"note: {note}")
+
+
 def _write(settings: Settings, measured: list[_Measured], table: Path) -> None:
     """In the order of the tasks, however they were sharded."""
-    rows = []
-    for task in sorted(measured, key=lambda task: task.number):
-        rows += task.rows
+    in_order = sorted(measured, key=lambda task: task.number)
+    rows = [row for task in in_order for row in task.rows]
+    if not rows:
+        raise InvalidInputError(f"{settings.get('source', table.stem)}: no task yielded a row")
     seconds = round(sum(task.seconds for task in measured), 1)
-    write_table(table, rows, {"seed": settings["seed"], "config": settings, "processor_seconds": seconds})
+    record: dict[str, object] = {"seed": settings["seed"], "config": settings, "processor_seconds": seconds}
+    notes = list(dict.fromkeys(note for task in in_order for note in task.notes))
+    write_table(table, rows, record | {"notes": notes} if notes else record)

@@ -11,7 +11,9 @@ from perturbmax._core import InvalidInputError, LazyModule, first_true
 from perturbmax.experiments import Row
 from perturbmax.io import PathLike, read_text, read_versioned, write_together
 from perturbmax.io.tables import defused
+from perturbmax.pipeline._config import Settings
 from perturbmax.pipeline._pictures import archive_of, packed
+from perturbmax.rows import MEASUREMENT
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -23,7 +25,6 @@ FORMAT = "perturbmax-table"
 FORMAT_VERSION = 2  # it moved pictures out of the cells; a table without any is still written as version 1
 FIRST_ROWS_LINE = 2  # after the header
 _NUMBER_COLUMNS = ("value", "stderr")
-_LAST_COLUMNS = ("quantity", "kind", "value", "stderr")
 _FLOAT_FORMAT = "%.10g"  # ten digits keep a table's text the same where processors round differently
 _RECORDED_PACKAGES = ("perturbmax", "numpy", "scipy", "numba", "pandas", "PyMaxflow", "hydra-core")
 
@@ -74,8 +75,8 @@ def holds(path: Path, rows: list[Row], record: dict[str, object]) -> bool:
 def _table_text(rows: list[Row]) -> str:
     safe_rows = [{defused(column): defused(value) for column, value in row.items()} for row in rows]
     table = _pandas.DataFrame(safe_rows)
-    first_columns = [column for column in table.columns if column not in _LAST_COLUMNS]
-    last_columns = [column for column in table.columns if column in _LAST_COLUMNS]
+    first_columns = [column for column in table.columns if column not in MEASUREMENT]
+    last_columns = [column for column in table.columns if column in MEASUREMENT]
     return table[first_columns + last_columns].to_csv(index=False, float_format=_FLOAT_FORMAT, lineterminator="\n")
 
 
@@ -108,3 +109,17 @@ def read_table(path: Path, columns: Sequence[str] = ()) -> "DataFrame":
 def read_record(table: Path) -> dict[str, Any]:
     """The record that stands beside a table."""
     return read_versioned(table.with_suffix(".json"), FORMAT, FORMAT_VERSION)
+
+
+def configs_in(record: dict[str, Any], table: Path) -> list[Settings]:
+    """Of each job behind a table: one for a run's, and several for a sweep's. `table` is for errors."""
+    found = record.get("config", [])
+    configs = found if isinstance(found, list) else [found]
+    for config in configs:
+        match config:
+            case {"seed": int(), "experiment": {"name": str()}} if isinstance(config.get("source", ""), str):
+                continue
+        raise InvalidInputError(f"{table.with_suffix('.json')}: lacks its config, or holds a damaged one")
+    if not all(isinstance(record.get(key, []), list) for key in ("swept", "notes")):
+        raise InvalidInputError(f"{table.with_suffix('.json')}: its swept keys and its notes must be lists")
+    return configs

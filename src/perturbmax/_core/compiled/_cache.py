@@ -19,6 +19,8 @@ from numba.core.caching import IndexDataCacheFile
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
+from perturbmax._core._folders import cache_folder
+
 _TOOLKIT = Path(__file__).parent
 
 
@@ -49,8 +51,7 @@ class KernelCache:
     def __init__(self, function: Callable[..., Any]) -> None:
         source = Path(inspect.getfile(function))
         digest = _sources_digest(source.parent)
-        user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        self.cache_path = os.path.join(os.environ.get("NUMBA_CACHE_DIR") or user_cache, "perturbmax", digest)
+        self.cache_path = os.path.join(cache_folder(), digest)
         self._name = f"{source.stem}.{function.__name__}.{sys.implementation.cache_tag}.{numba.__version__}"
         self._files = IndexDataCacheFile(self.cache_path, self._name, digest)
 

@@ -1,0 +1,94 @@
+"""Settings that several of our experiments share: which models they run on, and under which noise."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import perturbmax as pm
+from perturbmax._core import InvalidInputError, announce
+from perturbmax.experiments import Note, Row, Seeds, setting
+from perturbmax.perturb import NOISES
+
+SIGNS = ("attractive", "mixed")
+UNPROVED = Note("The solver did not prove every maximiser. What rests on those is an approximation, and no bound.")
+
+_PAPERS = {"labels": 2, "field": 1.0, "noise": "gumbel", "scale": 1.0}
+_LONG_SECONDS = 120
+
+
+@dataclass
+class NoiseSettings:
+    """The arguments of `PerturbMax`, as keys."""
+
+    noise: str = setting(default="gumbel", choices=NOISES)
+    scale: float = setting(default=1.0, least=1e-6)
+
+    @property
+    def has_the_talks_noise(self) -> bool:
+        """Gumbel's, unscaled."""
+        return self.noise == "gumbel" and self.scale == 1
+
+    @property
+    def departures(self) -> dict[str, object]:
+        """Labels for a row: those of the settings that differ from the papers'."""
+        return {key: getattr(self, key) for key, usual in _PAPERS.items() if getattr(self, key, usual) != usual}
+
+    def sampler(self, model: pm.Model) -> pm.PerturbMax:
+        """Under that noise."""
+        return pm.PerturbMax(model, noise=self.noise, scale=self.scale)
+
+
+@dataclass
+class ModelSettings(NoiseSettings):
+    """A UAI file, or else what the spin glasses are like."""
+
+    model: str = setting(default="", path=True)
+    evidence: str = setting(default="", path=True)
+    labels: int = setting(default=2, least=2, most=256)
+    field: float = setting(default=1.0, least=0)
+
+    def __post_init__(self) -> None:
+        if self.evidence and not self.model:
+            raise InvalidInputError("experiment.evidence goes with experiment.model=FILE")
+        for key in ("labels", "field"):
+            if self.model and key in self.departures:
+                raise InvalidInputError(f"experiment.{key} is for generated models, and cannot change {self.model}")
+
+    def check_file(self) -> None:
+        """Read it, so that a bad one is refused before any task starts."""
+        if self.file_model.max_cardinality < 2:
+            raise InvalidInputError(f"{self.model}: no variable has two labels, so there is nothing to sample")
+
+    @cached_property
+    def file_model(self) -> pm.Model:
+        """With its evidence."""
+        return pm.read_uai(self.model, self.evidence or None)
+
+    @cached_property
+    def file_sampler(self) -> pm.PerturbMax:
+        """Prepared once for all the tasks of a process."""
+        try:
+            return self.sampler(self.file_model)
+        except pm.PerturbMaxError as error:
+            raise type(error)(f"{self.model}: {error}") from None
+
+    def file_labels(self) -> dict[str, object]:
+        """Labels for a row of the file's model."""
+        return {"file": Path(self.model).name, "variables": self.file_model.num_variables}
+
+    def spin_glass(self, seeds: Seeds, side: int, sign: str, coupling: float, instance: int = 0) -> pm.GridModel:
+        """With those labels and fields."""
+        return seeds.spin_glass(side, sign, coupling, instance, labels=self.labels, field=self.field)
+
+
+def as_approximations(rows: Iterable[Row]) -> Iterator[Row]:
+    """Estimates that were made from unproved maximisers."""
+    return (row | {"kind": "approximation"} if row["kind"] == "estimate" else row for row in rows)
+
+
+def announce_if_long(sampler: pm.PerturbMax, solves: int, keys: str) -> None:
+    """Say how long so many solves may take, and which `keys` would shorten that."""
+    seconds = solves * sampler.solver.seconds_per_solve
+    if seconds > _LONG_SECONDS:
+        announce(f"{solves:,} solves by {sampler.solver.name} may take {seconds / 60:,.0f} minutes; lower {keys}")
