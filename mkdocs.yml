@@ -7,10 +7,12 @@ nav:
   - Start: index.md
   - Results: results.md
   - Choosing a method: choosing.md
-  - Your own model, solver and experiment: your-own.md
+  - "Tutorial: your own experiments": tutorial.md
+  - Experiments and sweeps: experiments.md
+  - Your own model and solver: your-own.md
   - Learning: learning.md
   - Segmentation and annotation: segmentation.md
-  - Pipeline, sweeps and clusters: pipeline.md
+  - Pipeline and clusters: pipeline.md
   - Methods and corrections: methods.md
   - API and commands: reference.md
   - Limits and file formats: formats.md
