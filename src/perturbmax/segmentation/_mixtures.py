@@ -1,6 +1,7 @@
 """Gaussian mixtures as GrabCut fits them: cluster, then one Gaussian for each cluster.
 
-scikit-learn's take several times an interactive stroke's whole time.
+scikit-learn's take several times an interactive stroke's whole time. The private functions hold points as
+columns, shape (features, count), since NumPy reduces slowly across a few features.
 """
 
 import numpy as np
@@ -32,63 +33,79 @@ def log_density(examples: Reals, terms: Singles, components: int, floor: float) 
     """
     points = _thinned(examples)
     owners = _nearest(points, _centres(points, components))
-    coefficients = []
-    for owner in np.unique(owners):
-        members = points[owners == owner]
-        coefficients.append(_gaussian(members, len(members) / len(points), floor))
-    scores = np.array(coefficients, np.float32) @ terms
+    groups = [points.compress(owners == owner, axis=1) for owner in np.flatnonzero(np.bincount(owners))]
+    scores = _gaussians(groups, floor).astype(np.float32) @ terms
     top = scores.max(axis=0)
-    total = np.exp(np.maximum(scores - top, _LOWEST_EXPONENT)).sum(axis=0)
-    return top + np.log(total)
+    scores -= top
+    np.maximum(scores, _LOWEST_EXPONENT, out=scores)
+    return top + np.log(np.exp(scores, out=scores).sum(axis=0))
 
 
 def clusters(points: Reals, count: int) -> Integers:
     """Each point's cluster, of at most `count`."""
-    return _nearest(points, _centres(_thinned(points), count))
+    return _nearest(points.T, _centres(_thinned(points), count))
 
 
-def _gaussian(members: Floats, share: float, floor: float) -> Floats:
-    """The coefficient of each monomial in ln(share * density)."""
-    size = members.shape[1]
-    mean = members.mean(axis=0)
-    covariance = (members - mean).T @ (members - mean) / len(members) + floor * np.eye(size)
-    centring = np.column_stack([-mean, np.eye(size)])  # takes (1, x) to x - mean
-    form = -centring.T @ np.linalg.solve(covariance, centring) / 2
-    form[0, 0] += np.log(share) - np.linalg.slogdet(covariance).logabsdet / 2
-    folded = 2 * form - np.diag(form.diagonal())  # each product of two different terms occurs twice
-    return folded[np.triu_indices(size + 1)]
+def _gaussians(groups: list[Floats], floor: float) -> Floats:
+    """For each group of points, the coefficient of each monomial in ln(its share * its density)."""
+    size = len(groups[0])
+    counts = np.array([group.shape[1] for group in groups])
+    means = np.array([group.mean(axis=1, keepdims=True) for group in groups])
+    centred = [group - mean for group, mean in zip(groups, means, strict=True)]
+    covariances = np.array([each @ each.T for each in centred]) / counts[:, None, None] + floor * np.eye(size)
+    identities = np.broadcast_to(np.eye(size), covariances.shape)
+    centrings = np.concatenate([-means, identities], axis=2)  # each takes (1, x) to x - mean
+    forms = -centrings.swapaxes(1, 2) @ np.linalg.solve(covariances, centrings) / 2
+    forms[:, 0, 0] += np.log(counts / counts.sum()) - np.linalg.slogdet(covariances).logabsdet / 2
+    first, second = np.triu_indices(size + 1)
+    return forms[:, first, second] * np.where(first == second, 1, 2)  # a product of two different terms occurs twice
 
 
 def _thinned(points: Reals) -> Floats:
     stride = max(1, len(points) // _FITTED_POINTS)
-    return points[::stride].astype(float)
+    return np.ascontiguousarray(points[::stride].T, float)
 
 
 def _nearest(points: Reals, centres: Floats) -> Integers:
-    """A point's own norm is the same for every centre, so it is left out."""
-    return (np.square(centres).sum(axis=1) - 2 * points @ centres.T).argmin(axis=1)
+    """A point's own norm is the same for every centre, so it is left out. Each centre is a row."""
+    distances = np.square(centres).sum(axis=1, keepdims=True) - 2 * centres @ points
+    least = distances[0]
+    owners = np.zeros(len(least), np.intp)
+    for number in range(1, len(centres)):  # argmin would take one short column at a time
+        np.putmask(owners, distances[number] < least, number)
+        np.minimum(least, distances[number], out=least)
+    return owners
 
 
 def _centres(points: Floats, count: int) -> Floats:
     """A few steps of k-means."""
-    centres = np.array([part.mean(axis=0) for part in _split(points, count)])
+    centres = np.array([part.mean(axis=1) for part in _split(points, count)])
     for _ in range(_ITERATIONS):
-        membership = np.eye(len(centres))[_nearest(points, centres)]
-        membership = membership[:, membership.any(axis=0)]
-        centres = membership.T @ points / membership.sum(axis=0)[:, None]
+        owners = _nearest(points, centres)
+        sizes = np.bincount(owners)
+        membership = (owners == np.flatnonzero(sizes)[:, None]).astype(float)
+        centres = membership @ points.T / sizes[sizes > 0, None]
     return centres
 
 
 def _split(points: Floats, count: int) -> list[Floats]:
     """Cut the widest part across its main axis, again and again. Unlike a random start, it needs no seed."""
     parts = [points]
-    while len(parts) < count:
-        spreads = [len(part) * part.var(axis=0).sum() for part in parts]
-        if max(spreads) < _LEAST_SPREAD:
-            break
-        widest = parts.pop(int(np.argmax(spreads)))
-        centred = widest - widest.mean(axis=0)
-        main_axis = np.linalg.eigh(centred.T @ centred).eigenvectors[:, -1]
-        is_ahead = centred @ main_axis > 0
-        parts += [widest[is_ahead], widest[~is_ahead]]
+    spreads = [_spread(points)]
+    while len(parts) < count and max(spreads) >= _LEAST_SPREAD:
+        place = spreads.index(max(spreads))
+        del spreads[place]
+        widest = parts.pop(place)
+        centred = widest - widest.mean(axis=1, keepdims=True)
+        main_axis = np.linalg.eigh(centred @ centred.T).eigenvectors[:, -1]
+        is_ahead = main_axis @ centred > 0
+        halves = [widest.compress(is_ahead, axis=1), widest.compress(~is_ahead, axis=1)]
+        parts += halves
+        spreads += map(_spread, halves)
     return parts
+
+
+def _spread(points: Floats) -> float:
+    """The sum of their squared distances from their mean."""
+    centred = points - points.mean(axis=1, keepdims=True)
+    return float(np.vdot(centred, centred))
