@@ -8,7 +8,7 @@ from support import FALSE_ALARM, BruteForce, factor_lists, generators, peak_byte
 
 import perturbmax as pm
 from perturbmax._core import Limits
-from perturbmax.exact import _algebra, _contraction, _leaves, _plan
+from perturbmax.exact import _algebra, _contraction, _leaves, _plan, _planning
 from perturbmax.exact._elimination import Elimination, Task
 from perturbmax.exact._transfer import as_strip, strip_log_partition
 
@@ -116,3 +116,16 @@ def test_transfer_matrices_match_general_elimination(shape):
     model = pm.spin_glass(shape, coupling=2.0, attractive=False, rng=0)
     by_transfer = strip_log_partition(as_strip(model, Limits()), Limits())
     assert by_transfer == pytest.approx(Elimination(model).log_partition(), rel=1e-13)
+
+
+def test_models_on_one_graph_share_one_search_for_an_order(monkeypatch):
+    searches = []
+    search = _planning.find_order
+    monkeypatch.setattr(_planning, "find_order", lambda *arguments: searches.append(1) or search(*arguments))
+    _planning._orders_found_for.cache_clear()
+    rng = np.random.default_rng(0)
+    scopes = [(first, second) for first in range(5) for second in range(first)]
+    for labels, expected_searches in ((3, 1), (3, 1), (4, 2)):
+        spec = [labels] * 5, [(scope, rng.normal(size=(labels, labels))) for scope in scopes]
+        assert pm.log_partition(pm.Model(*spec), "exact").value == pytest.approx(BruteForce(*spec).log_z)
+        assert len(searches) == expected_searches

@@ -19,6 +19,12 @@ from perturbmax.io import read_edges
         '"Lee, Ann",Bob\nBob,Cy\nBob,Di\n',
         "head neck\nneck arm\nneck chest\n",
         "c a star\np edge 4 3\ne 1 2\ne 2 3\ne 2 4\n",
+        "My graph,,\n,,\nweight,target,source,kind\n0.5,b,a,x\n1.5,c,b,y\n2,d,b,z\n",
+        "A report, with a title\nleft right\n0 1\n1\t2\n1 3\n",
+        "a,café noir\ncafe\u0301\u00a0noir,c\ncafé noir,d\n",
+        "gene1 gene2\ngene2 gene3\ngene2 gene4\n",
+        "0 1 0,5\n1 2 1,5\n1 3 2,5\n",
+        "0 hub\nhub 2\nhub 3\n",
     ],
 )
 def test_each_way_to_save_a_star_reads_alike(tmp_path, text):
@@ -32,6 +38,8 @@ def test_each_way_to_save_a_star_reads_alike(tmp_path, text):
         ("", "g: holds no edges"),
         ("source,target\n", "g: holds no edges"),
         ("0 1\n2\n", "g, line 2: expected"),
+        ("0.5,0,1\n", "g, line 1: 0.5 is neither a node"),
+        ("id,from,to\n0,a,b\n1,b\n", "g, line 3: expected"),
         ("0 1 2 3\n", "g, line 1: expected"),
         ("0 1\n\n2 2\n", "g, line 3: the edge joins 2 to itself"),
     ],
