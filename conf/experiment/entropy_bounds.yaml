@@ -12,6 +12,9 @@ field: 1
 noise: gumbel
 scale: 1
 
+# Any solver's name. What rests on maximisers that it does not prove is called an approximation.
+solver: auto
+
 # Square spin glasses: fields N(0,1); couplings U[0,C] (attractive) or U[-C,C] (mixed).
 side: 5
 signs: [attractive, mixed]

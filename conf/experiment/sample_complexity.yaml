@@ -12,6 +12,9 @@ field: 1
 noise: gumbel
 scale: 1
 
+# Any solver's name. What rests on maximisers that it does not prove is called an approximation.
+solver: auto
+
 # The error of a mean of M samples, on an attractive spin glass.
 side: 5
 coupling: 1

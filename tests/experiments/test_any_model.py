@@ -11,7 +11,7 @@ from support import sigmas
 
 import perturbmax as pm
 from perturbmax.experiments._entropy_bounds.experiment import _plug_in_entropy
-from perturbmax.experiments._models import NoiseSettings
+from perturbmax.experiments._models import ModelSettings
 from perturbmax.perturb import sharp_radius
 from perturbmax.rows import where
 
@@ -67,6 +67,27 @@ def test_a_wide_grid_has_no_exact_entropy(run):
     assert "too wide" in notes
 
 
+@pytest.mark.filterwarnings("ignore::perturbmax.AccuracyWarning")
+def test_grids_too_wide_to_prove_are_left_out_or_approximated_unless_a_solver_is_named(run):
+    wide = (
+        "instances=1",
+        "plug_in_instances=1",
+        "plug_in_samples=10",
+        "side=20",
+        "labels=3",
+        "samples=5",
+        "couplings=2",
+    )
+    table, notes = run("entropy_bounds", *wide, draw=True)
+    rows = where(table, panel="bounds", quantity="perturb_max_bound")
+    assert (set(rows["sign"]), set(rows["kind"])) == ({"attractive"}, {"approximation"})
+    assert "alpha-expansion" in notes
+    assert "Mixed couplings are left out" in notes
+    table, notes = run("entropy_bounds", *wide, "solver=annealing", draw=True)
+    assert set(where(table, panel="bounds", solver="annealing")["sign"]) == {"attractive", "mixed"}
+    assert "alpha-expansion" not in notes
+
+
 @pytest.mark.parametrize(("noise", "kind"), [("logistic", "upper_bound"), ("normal", "approximation")])
 def test_a_row_is_a_bound_only_under_noise_with_a_proof(run, noise, kind):
     table, _ = run("entropy_bounds", *TINY, f"noise={noise}", "scale=0.5")
@@ -89,7 +110,7 @@ def test_unproved_maximisers_give_approximations(run, monkeypatch, experiment, s
         def solve(self, offsets):
             return pm.Solutions(offsets.argmax(axis=2))
 
-    monkeypatch.setattr(NoiseSettings, "sampler", lambda _, model: pm.PerturbMax(model, Greedy))
+    monkeypatch.setattr(ModelSettings, "sampler", lambda _, model, solver: pm.PerturbMax(model, Greedy))
     pm.write_uai(pm.spin_glass((3, 3), rng=0), "m.uai")
     table, notes = run(experiment, "model=m.uai", *settings, draw=True)
     assert set(where(table, quantity=quantity)["kind"]) == {"approximation"}

@@ -3,7 +3,7 @@
 import pytest
 
 import perturbmax as pm
-from perturbmax.io import read_edges
+from perturbmax.io.tables import read_edges
 
 
 @pytest.mark.parametrize(

@@ -126,7 +126,7 @@ def test_a_new_or_changed_experiment_leaves_the_other_claims_checked(check, conf
 
 def test_a_claim_cannot_vanish(check):
     with pytest.raises(ReferenceMismatchError, match="Printed: exp"):
-        check("claims", lambda table, record: table.iloc[1:])
+        check("claims", lambda table, record: table[~table["claim"].str.startswith("Printed: exp")])
 
 
 @pytest.mark.parametrize("edited", ["table", "measured"])

@@ -26,7 +26,9 @@ def test_a_shard_of_another_config_is_not_merged(tmp_path):
 def test_a_sweeps_jobs_are_collected_in_the_order_of_their_numbers(tmp_path):
     for job in (10, 2, 9):
         table_of(tmp_path / f"{job}/scaling.csv", [1], seed=job)
-    assert pd.read_csv(collect(tmp_path))["seed"].tolist() == [2, 9, 10]
+    with pytest.warns(UserWarning, match="gets the default figure"):
+        assert pd.read_csv(collect(tmp_path))["seed"].tolist() == [2, 9, 10]
+    assert (tmp_path / "collected.pdf").exists()
 
 
 @pytest.mark.parametrize(

@@ -146,7 +146,9 @@ def test_a_users_model_or_data_goes_to_the_experiments_that_can_take_it(clone):
     (clone.root / "d.csv").write_text("x,a,b\n" + "0.5,0,1\n1.5,1,0\n" * 5)
     data = ("--config", "train=d.csv", "test=d.csv")
     assert '"labels": "a,b"' in clone.snakemake("--dry-run", "--printshellcmds", *data, "labels=a,b")
-    assert clone.snakemake(*data, "labels=c", check=False).count("\n") == 1
+    _snakemakes_greeting, refusal = clone.snakemake(*data, "labels=c", check=False).splitlines()
+    assert refusal.startswith("perturbmax: error: ")
+    assert "d.csv: no column" in refusal
 
 
 def test_make_respects_a_live_run_and_resumes_a_killed_one(clone):

@@ -34,6 +34,7 @@ def departures(rows: pd.DataFrame) -> str:
         "field": " The fields are multiplied by {:g}.",
         "noise": " The noise is {}, in place of Gumbel's.",
         "scale": " The noise is multiplied by {:g}.",
+        "solver": " The solver is {}.",
     }
     values = {column: stated(rows, column) for column in sentences}
     return "".join(sentences[column].format(value) for column, value in values.items() if value is not None)

@@ -1,19 +1,24 @@
 """Settings that several of our experiments share: which models they run on, and under which noise."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import perturbmax as pm
-from perturbmax._core import InvalidInputError, announce
+from perturbmax._core import InvalidInputError, LazyModule, announce, check_choice
 from perturbmax.experiments import Note, Row, Seeds, setting
 from perturbmax.perturb import NOISES
 
+_solvers = LazyModule("perturbmax.solvers")
+
 SIGNS = ("attractive", "mixed")
 UNPROVED = Note("The solver did not prove every maximiser. What rests on those is an approximation, and no bound.")
+SLOW_PROOFS = "experiment.solver=branch-and-cut proves each maximiser, and may take seconds for each."
 
-_PAPERS = {"labels": 2, "field": 1.0, "noise": "gumbel", "scale": 1.0}
+_PAPERS = {"labels": 2, "field": 1.0, "noise": "gumbel", "scale": 1.0, "solver": "auto"}
+_MOST_STATES_OF_A_ROW = 10**6  # past that, a proved sample of a grid that no cut solves can take seconds
 _LONG_SECONDS = 120
 
 
@@ -34,10 +39,6 @@ class NoiseSettings:
         """Labels for a row: those of the settings that differ from the papers'."""
         return {key: getattr(self, key) for key, usual in _PAPERS.items() if getattr(self, key, usual) != usual}
 
-    def sampler(self, model: pm.Model) -> pm.PerturbMax:
-        """Under that noise."""
-        return pm.PerturbMax(model, noise=self.noise, scale=self.scale)
-
 
 @dataclass
 class ModelSettings(NoiseSettings):
@@ -47,13 +48,20 @@ class ModelSettings(NoiseSettings):
     evidence: str = setting(default="", path=True)
     labels: int = setting(default=2, least=2, most=256)
     field: float = setting(default=1.0, least=0)
+    solver: str = "auto"
 
     def __post_init__(self) -> None:
+        if self.solver != "auto":
+            check_choice(self.solver, _solvers.SOLVER_NAMES, "experiment.solver")
         if self.evidence and not self.model:
             raise InvalidInputError("experiment.evidence goes with experiment.model=FILE")
         for key in ("labels", "field"):
             if self.model and key in self.departures:
                 raise InvalidInputError(f"experiment.{key} is for generated models, and cannot change {self.model}")
+
+    def sampler(self, model: pm.Model, solver: str = "auto") -> pm.PerturbMax:
+        """Under that noise."""
+        return pm.PerturbMax(model, solver, noise=self.noise, scale=self.scale)
 
     def check_file(self) -> None:
         """Read it, so that a bad one is refused before any task starts."""
@@ -69,7 +77,7 @@ class ModelSettings(NoiseSettings):
     def file_sampler(self) -> pm.PerturbMax:
         """Prepared once for all the tasks of a process."""
         try:
-            return self.sampler(self.file_model)
+            return self.sampler(self.file_model, self.solver)
         except pm.PerturbMaxError as error:
             raise type(error)(f"{self.model}: {error}") from None
 
@@ -80,6 +88,21 @@ class ModelSettings(NoiseSettings):
     def spin_glass(self, seeds: Seeds, side: int, sign: str, coupling: float, instance: int = 0) -> pm.GridModel:
         """With those labels and fields."""
         return seeds.spin_glass(side, sign, coupling, instance, labels=self.labels, field=self.field)
+
+    def is_too_wide(self, side: int) -> bool:
+        """Whether "auto" would be slow on a grid that no cut solves. A solver that the user names is always run."""
+        return self.solver == "auto" and side * math.log(self.labels) > math.log(_MOST_STATES_OF_A_ROW)
+
+    def grid_sampler(self, seeds: Seeds, side: int, sign: str, coupling: float, instance: int = 0) -> pm.PerturbMax:
+        """For a spin glass."""
+        is_wide_potts = self.labels > 2 and sign == "attractive" and self.is_too_wide(side)
+        model = self.spin_glass(seeds, side, sign, coupling, instance)
+        return self.sampler(model, "alpha-expansion" if is_wide_potts else self.solver)
+
+    def solver_notes(self, side: int) -> Iterator[Note]:
+        """What `grid_sampler` does unasked."""
+        if self.labels > 2 and self.is_too_wide(side):
+            yield Note(f"Attractive Potts grids this wide are solved by alpha-expansion. {SLOW_PROOFS}")
 
 
 def as_approximations(rows: Iterable[Row]) -> Iterator[Row]:

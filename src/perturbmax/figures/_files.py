@@ -67,7 +67,9 @@ def read_png(path: Path) -> SavedFigure:
 
 
 def save(figure: "Figure", stem: Path, formats: Sequence[str] = DEFAULT_FORMATS) -> None:
-    """Write STEM.png and STEM.pdf, or other `formats`."""
+    """Write STEM.png and STEM.pdf, or other `formats`. A format's extension on `stem` is dropped."""
+    if stem.suffix.removeprefix(".") in _FORMATS:
+        stem = stem.with_suffix("")
     metadata = {"pdf": {"CreationDate": None, "Subject": caption_of(figure)}, "svg": {"Date": None}}
     contents: dict[PathLike, bytes] = {}
     for extension in sorted(formats, key=lambda extension: extension == "png"):

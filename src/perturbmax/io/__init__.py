@@ -1,7 +1,6 @@
-"""Reading and writing files. The readers of CSV and ARFF are in `perturbmax.io.tables`, which loads apart."""
+"""Reading and writing files. The readers of CSV, ARFF and edges are in `perturbmax.io.tables`, which loads apart."""
 
 from perturbmax.io._answers import format_answer as format_answer, write_answer
-from perturbmax.io._edges import numbered_edges as numbered_edges, read_edges as read_edges
 from perturbmax.io._files import (
     PathLike as PathLike,
     atomic_writer as atomic_writer,

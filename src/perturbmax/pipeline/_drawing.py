@@ -144,7 +144,11 @@ class StoredTable:
         except PerturbMaxError:
             raise
         except (LookupError, AttributeError, ValueError, TypeError) as error:
-            raise InvalidInputError(f"{self._path}: lacks a column or rows that its figure needs ({error})") from error
+            fault = f"{self._path}: lacks a column or rows that its figure needs ({error})"
+            if "swept" not in self._record:
+                raise InvalidInputError(fault) from error
+            warn(f"{fault}, so it gets the default figure", UserWarning)  # a sweep may mix any jobs
+            return self._default(sweep)
         if figure is None:
             figure = self._default(sweep)
             figures.add_to_caption(figure, "The experiment's own figure has no facets; each job's folder holds one.")

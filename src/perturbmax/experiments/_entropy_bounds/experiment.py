@@ -9,7 +9,7 @@ import numpy as np
 import perturbmax as pm
 from perturbmax._core import Floats, Integers
 from perturbmax.experiments import Note, Row, Seeds, Task, estimate_row, grid, mean_row, row, setting
-from perturbmax.experiments._models import SIGNS, UNPROVED, ModelSettings, announce_if_long
+from perturbmax.experiments._models import SIGNS, SLOW_PROOFS, UNPROVED, ModelSettings, announce_if_long
 from perturbmax.perturb import entropy_bound, independence_bound
 
 _PASSES = 4  # over the samples: one for our bound, two for the independence bound, and one for the plug-in
@@ -37,7 +37,13 @@ def tasks(config: Config) -> Iterator[Task | Note]:
         yield Note("A file's model has no coupling strength to vary, so its values stand side by side.")
         yield from grid(own_model)
         return
-    yield from grid(bounds, sign=config.signs, coupling=config.couplings, instance=range(config.instances))
+    signs = config.signs
+    if "attractive" in signs:
+        yield from config.solver_notes(config.side)
+        if "mixed" in signs and config.is_too_wide(config.side):
+            yield Note(f"Mixed couplings are left out: no fast solver is near exact at this width. {SLOW_PROOFS}")
+            signs = ["attractive"]
+    yield from grid(bounds, sign=signs, coupling=config.couplings, instance=range(config.instances))
     couplings = (0.0, config.plug_in_coupling) if config.plug_in_coupling else (0.0,)
     yield from grid(plug_in, coupling=couplings, instance=range(config.plug_in_instances))
     if config.has_the_talks_noise:
@@ -46,7 +52,7 @@ def tasks(config: Config) -> Iterator[Task | Note]:
 
 def bounds(config: Config, seeds: Seeds, sign: str, coupling: float, instance: int) -> Iterator[Row | Note]:
     """Both bounds on one spin glass, beside the plug-in entropy and the Gibbs distribution's."""
-    sampler = config.sampler(config.spin_glass(seeds, config.side, sign, coupling, instance))
+    sampler = config.grid_sampler(seeds, config.side, sign, coupling, instance)
     return _all_entropies(sampler, [config.samples], seeds, side=config.side, **config.departures)
 
 
@@ -61,7 +67,7 @@ def own_model(config: Config, seeds: Seeds) -> Iterator[Row | Note]:
 def plug_in(config: Config, seeds: Seeds, coupling: float, instance: int) -> Iterator[Row | Note]:
     """A grid small enough to count. Without couplings the bound is the true entropy, so the gap must close."""
     labels = {"side": config.plug_in_side, **config.departures}
-    sampler = config.sampler(config.spin_glass(seeds, config.plug_in_side, "attractive", coupling, instance))
+    sampler = config.grid_sampler(seeds, config.plug_in_side, "attractive", coupling, instance)
     yield from _both_bounds(sampler, max(config.plug_in_samples), seeds, **labels)
     for samples in config.plug_in_samples:
         yield _plug_in_entropy(sampler.sample(samples, rng=seeds.rng), **labels)

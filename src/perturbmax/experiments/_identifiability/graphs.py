@@ -10,7 +10,8 @@ import numpy as np
 
 import perturbmax as pm
 from perturbmax._core import Integers, InvalidInputError
-from perturbmax.io import numbered_edges, read_edges, read_text
+from perturbmax.io import read_text
+from perturbmax.io.tables import numbered_edges, read_edges
 
 _UAI_OPENING = re.compile(r"^\s*(MARKOV|BAYES)\b", re.IGNORECASE | re.MULTILINE)
 _DASHED_EDGES = re.compile(r"\w+-\w+([\s,;]+\w+-\w+)*")

@@ -29,7 +29,7 @@ _SPOKE_TABLE = [[math.log(2), -50.0], [0.0, 0.0]]  # by the hub's label, and the
 _ONE_VARIABLE_DEVIATIONS = [float(deviation) for deviation in range(11)]
 _VARIANCE_SAMPLES_A_REPEAT = 20
 _CONFIDENCE = 0.95
-_MOST_STATES_OF_A_ROW = 10**4  # of a grid that no cut solves; past that, exact samples are slow
+_MOST_STATES_OF_A_ROW = 10**4  # of a grid that no cut solves, and that is there only for comparison
 
 
 @dataclass
@@ -93,6 +93,7 @@ def _tasks_on_grids(config: Config) -> Iterator[Task | Note]:
     def is_narrow(side: int) -> bool:
         return side * math.log(config.labels) <= math.log(_MOST_STATES_OF_A_ROW)
 
+    yield from config.solver_notes(config.side)
     sides = [side for side in config.sides if config.labels == 2 or is_narrow(side)]
     if config.labels == 2:
         yield from grid(large_grid, coupling=config.large_couplings)
@@ -199,7 +200,7 @@ def one_variable_tails(config: Config, seeds: Seeds) -> Iterator[Row]:
 
 def variance_by_coupling(config: Config, seeds: Seeds, coupling: float, instance: int) -> Iterator[Row]:
     """Var V on a mixed spin glass. Without couplings it is n pi^2/6, the most that it can be."""
-    sampler = config.sampler(config.spin_glass(seeds, config.side, "mixed", coupling, instance))
+    sampler = config.grid_sampler(seeds, config.side, "mixed", coupling, instance)
     maxima = _draw(sampler, config.repeats * _VARIANCE_SAMPLES_A_REPEAT, seeds).maximum
     yield mean_row("variance", _deviations(maxima, 1) ** 2, estimator="maximum", side=config.side, **config.departures)
 
@@ -225,7 +226,7 @@ def _sampler(config: Config, seeds: Seeds, side: int, coupling: float, instance:
     """For the file's model, or else an attractive spin glass."""
     if config.model:
         return config.file_sampler
-    return config.sampler(config.spin_glass(seeds, side, "attractive", coupling, instance))
+    return config.grid_sampler(seeds, side, "attractive", coupling, instance)
 
 
 def _draw(sampler: pm.PerturbMax, count: int, seeds: Seeds) -> _Draws:

@@ -1,4 +1,4 @@
-"""Tables of data in CSV and ARFF files. For our other packages only; `import perturbmax` does not load it."""
+"""Data in CSV and ARFF files, and lists of edges. For our other packages only; `import perturbmax` does not load it."""
 
 from perturbmax.io.tables._cells import defused as defused
 from perturbmax.io.tables._data_table import DataTable as DataTable
@@ -10,6 +10,7 @@ from perturbmax.io.tables._datasets import (
     read_data as read_data,
     select_columns as select_columns,
 )
+from perturbmax.io.tables._edges import numbered_edges as numbered_edges, read_edges as read_edges
 from perturbmax.io.tables._label_columns import (
     LabelColumns as LabelColumns,
     declared_labels as declared_labels,

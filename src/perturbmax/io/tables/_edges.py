@@ -8,8 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 import numpy as np
 
 from perturbmax._core import Integers, InvalidInputError
-from perturbmax.io._files import PathLike
-from perturbmax.io._text import read_text
+from perturbmax.io import PathLike, read_text
 
 _DIMACS_HEADER = re.compile(r"^p\s+(edge|col)\s", re.MULTILINE)
 _COMMENT = re.compile(r"(^|\s)[#%].*|\{.*\}\s*$|^\"?sep=.\"?$")  # or NetworkX's attributes, or Excel's first line
