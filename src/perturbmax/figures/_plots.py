@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _HOLLOW_SIZE = 6
+_LINES = ("-", "--", ":", "-.")
 _TINY = 1e-12
 
 
@@ -32,13 +33,17 @@ def marks(
 
     Args:
         axes: to draw on.
-        x, y: the points.
+        x, y: the points. With none, nothing is added to the legend. A line of one point is drawn as a cross.
         series: their look.
         x_error, y_error: the lengths of their error bars, on each side.
     """
+    if np.size(x) == 0:
+        return
     colour = hue(series.colour)
+    is_unseen = np.size(x) == 1 and series.style in _LINES
+    style = f"x{series.style}" if is_unseen else series.style
     hollow = {"fillstyle": "none", "markersize": _HOLLOW_SIZE, "markeredgewidth": 0.8} if series.is_hollow else {}
-    axes.plot(x, y, series.style, color=colour, label=series.label, **hollow)  # type: ignore[arg-type]
+    axes.plot(x, y, style, color=colour, label=series.label, **hollow)  # type: ignore[arg-type]
     if any(np.nansum(error) > 0 for error in (x_error, y_error) if error is not None):
         axes.errorbar(x, y, y_error, x_error, fmt="none", ecolor=colour, elinewidth=0.7)
 
