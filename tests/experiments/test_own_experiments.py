@@ -180,11 +180,12 @@ def test_only_an_edit_to_what_measures_is_a_reason_to_rerun(old, new, reruns):
 
 def test_snakemake_runs_a_folder_and_then_only_what_changed():
     def snakemake(*words):
-        command = [sys.executable, "-m", "perturbmax", "snakemake", "--cores", "1", *words]
+        command = [sys.executable, "-P", "-m", "perturbmax", "snakemake", "--cores", "1", *words]
         run = subprocess.run([*command, "--config", "experiments=mine", "scale=smoke"], capture_output=True, text=True)
         assert run.returncode == 0, run.stderr
         return run.stdout + run.stderr
 
+    Path("random.py").write_text("raise SystemExit('this is not the library')")
     Path("mine/cubes").mkdir(parents=True)
     shutil.copy("squares.py", "mine/cubes/experiment.py")
     Path("mine/cubes/claims.py").write_text(EXTRAS)

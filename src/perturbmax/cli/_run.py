@@ -1,6 +1,7 @@
 """The commands for experiments: new, run, collect and snakemake."""
 
 import argparse
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -35,7 +36,9 @@ def add_commands(commands: Any) -> None:
 def _new(arguments: argparse.Namespace) -> None:
     path = _experiments.write_template(arguments.name)
     print(path)
-    note(f"edit it, or run it as it is: perturbmax run {path}")
+    note(f"edit it, or run it as it is: perturbmax run {shlex.quote(str(path))}")
+    if path.stem in sys.stdlib_module_names:
+        note(f"rename it before you use a launcher: in this folder, it hides Python's own module {path.stem}")
 
 
 def _collect(arguments: argparse.Namespace) -> None:
@@ -50,7 +53,7 @@ def _run(words: list[str]) -> int:
 
 def _snakemake(words: list[str]) -> int:
     snakefile = _pipeline.project_folder() / "Snakefile"
-    with subprocess.Popen([sys.executable, "-m", "snakemake", "--snakefile", snakefile, *words]) as child:
+    with subprocess.Popen([sys.executable, "-P", "-m", "snakemake", "--snakefile", snakefile, *words]) as child:
         try:
             return child.wait()
         finally:

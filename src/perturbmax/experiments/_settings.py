@@ -107,8 +107,9 @@ def refuse_unknown_keys(given: Collection[str], known: Collection[str], prefix: 
     """With the nearest known key as a hint. `prefix` is what stands before each on the command line."""
     for key in given:
         if key not in known:
+            listing = f"the keys are {', '.join(known)}" if known else "this experiment has no Config"
             nearest = difflib.get_close_matches(str(key), known, n=1)
-            hint = f"did you mean {prefix}{nearest[0]}?" if nearest else f"the keys are {', '.join(known) or 'none'}"
+            hint = f"did you mean {prefix}{nearest[0]}?" if nearest else listing
             raise InvalidInputError(f"there is no key {prefix}{key}; {hint}")
 
 

@@ -85,7 +85,8 @@ class Workflow:
         stems = [f"{self.figures}/{each.name}{part}" for each in found for part in each.figure_parts]
         self.figure_files = [f"{stem}.{extension}" for stem in stems for extension in self.formats]
         # Jobs run side by side, so each keeps to one thread.
-        self.step = f"OMP_NUM_THREADS=1 {shlex.quote(sys.executable)} -m perturbmax.pipeline"
+        # -P, or a user's random.py in the working folder would hide Python's.
+        self.step = f"OMP_NUM_THREADS=1 {shlex.quote(sys.executable)} -P -m perturbmax.pipeline"
 
     def settings(self, wildcards: _Wildcards) -> str:
         """The experiment's, as JSON."""
