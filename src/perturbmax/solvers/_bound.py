@@ -261,7 +261,8 @@ class BoundSolver:
         return _prepared_again, (self.model, choice, self._job)
 
     def __getattr__(self, attribute: str) -> Any:
-        engine = self.__dict__.get("_engine")
+        """A user's own solver keeps its attributes once it is wrapped: names that we lack are looked up on it."""
+        engine = self.__dict__.get("_engine")  # before it is set, self._engine would call this method again
         if isinstance(engine, OwnEngine) and not attribute.startswith("__"):
             return getattr(engine.solver, attribute)
         raise AttributeError(f"the prepared solver has no attribute {attribute!r}")

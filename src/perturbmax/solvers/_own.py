@@ -41,7 +41,7 @@ class OwnEngine(Engine):
         self.solver = solver
         self._model = model
         self._solves = job.solves
-        # The protocol's optional attributes are read here, once.
+        # A Solver needs only solve(), so each of its three optional attributes has a default.
         self.name = str(getattr(solver, "name", type(solver).__name__))
         self.thread_safe = bool(getattr(solver, "thread_safe", False))
         seconds = getattr(solver, "seconds_per_solve", Price.UNKNOWN_SOLVE)
