@@ -78,7 +78,7 @@ def _unequal_work(table: pd.DataFrame) -> str:
     if "smc" not in sweeps or len(sweeps) == 1:
         return ""
     ratio = sweeps["smc"] / sweeps.drop("smc").mean()
-    return f"Except at equal time, the work is unequal: for marginals, SMC makes {ratio:.0f} times the chains' sweeps."
+    return f"The curves over C are at unequal work: for marginals, SMC makes {ratio:.0f} times the chains' sweeps."
 
 
 def _errors(axes: Axes, rows: pd.DataFrame, x: str, **labels: str) -> None:
