@@ -129,6 +129,19 @@ def grid_edges(rows, columns):
     return np.concatenate([np.stack(pair, axis=-1).reshape(-1, 2) for pair in ends])
 
 
+def forward_offsets(axes, reach):
+    """All offsets with steps of at most `reach`, each one way only."""
+    steps = itertools.product(range(-reach, reach + 1), repeat=axes)
+    return np.array([offset for offset in steps if offset > (0,) * axes])
+
+
+def offset_edges(shape, offset):
+    """The numbers of each variable and its neighbour at this offset, shape (m, 2), row by row."""
+    places = np.indices(shape).reshape(len(shape), -1).T
+    places = places[((places + offset >= 0) & (places + offset < shape)).all(axis=1)]
+    return np.stack([np.ravel_multi_index(ends.T, shape) for ends in (places, places + offset)], axis=1)
+
+
 def chain(count, states):
     """Its edges share one table."""
     rng = np.random.default_rng(0)

@@ -20,6 +20,7 @@ from perturbmax._core._arrays import (
 from perturbmax._core._batches import run_batches
 from perturbmax._core._buffers import LANES, aligned_zeros, sparse_zeros
 from perturbmax._core._checks import (
+    LARGEST_SCORE,
     RandomSource,
     as_count,
     as_floats,
@@ -77,6 +78,7 @@ from perturbmax._core._threads import Workers, checkpoint, is_busy_aside, run_as
 __all__ = [
     "DEFAULT_MEMORY_LIMIT",
     "LANES",
+    "LARGEST_SCORE",
     "NO_LIMITS",
     "AccuracyWarning",
     "Bools",

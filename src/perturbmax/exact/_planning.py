@@ -3,12 +3,10 @@
 import math
 from functools import lru_cache
 
-import numpy as np
-
 from perturbmax._core import Budget, Limits, Price, TooLargeError, gigabytes
 from perturbmax.exact._contraction import WORK
 from perturbmax.exact._orders import BYTES_PER_NEIGHBOUR, Goal, Order, find_order
-from perturbmax.model import Lattice, Model, ReducedModel, potts_plane
+from perturbmax.model import Model, ReducedModel, has_coupled_square
 
 _BYTES_PER_ENTRY = 8
 _SEARCH_BYTES_PER_VARIABLE = 1000
@@ -31,28 +29,12 @@ def check_plannable(model: Model, limits: Limits, useful_entries: float = math.i
     """Refuse a model that is plainly too large, before any work that grows with it."""
     most_entries = max(2, min(limits.memory, useful_entries, _MOST_BYTES))
     side = math.ceil(math.log(most_entries, max(model.max_cardinality, 2)))
-    lattice = potts_plane(model)
-    if lattice is not None and _has_coupled_square(lattice, side):
+    if has_coupled_square(model, side):
         raise too_large(f"more than {gigabytes(most_entries)}", f"width {side} or more", limits)
     needed = model.num_variables * _SEARCH_BYTES_PER_VARIABLE
     if needed > limits.room:
         raise too_large(gigabytes(limits.held + needed), f"{model.num_variables} variables", limits)
     limits.check_expected_time(model.num_variables * Price.ELIMINATED_VARIABLE, WORK)
-
-
-def _has_coupled_square(lattice: Lattice, side: int) -> bool:
-    """A square of free, coupled pixels has treewidth `side`, whatever the order."""
-    rows, columns, states = lattice.unary.shape
-    if states < 2 or min(rows, columns) < side:
-        return False
-    horizontal, vertical, *_ = lattice.weights_by_offset()
-    for top in range(0, rows - side + 1, side):
-        usable = lattice.unary[top : top + side].min(axis=(0, 2)) > -np.inf
-        for weights in (horizontal[top : top + side], vertical[top : top + side - 1]):
-            usable[: weights.shape[1]] &= ((weights != 0) & (weights > -np.inf)).all(axis=0)
-        if np.lib.stride_tricks.sliding_window_view(usable, side).all(axis=1).any():
-            return True
-    return False
 
 
 def choose_order(model: ReducedModel, limits: Limits, uses: float, useful_entries: float) -> Order:

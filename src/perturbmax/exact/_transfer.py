@@ -8,7 +8,7 @@ import numpy as np
 
 from perturbmax._core import Cost, Floats, Limits, Price, Rank, aligned_zeros
 from perturbmax.exact._contraction import WORK
-from perturbmax.model import Model, potts_plane
+from perturbmax.model import Model, lattice_of
 
 _MOST_ROW_STATES = 2**24
 _BLOCK_STATES = 16
@@ -45,8 +45,13 @@ class Strip(NamedTuple):
 
 def as_strip(model: Model, limits: Limits) -> Strip | None:
     """None where general elimination is needed: other models, wide rows, hard zeros, or scores beyond float range."""
-    lattice = potts_plane(model)
-    if lattice is None or len(lattice.offsets) != 2 or model.max_cardinality == 1:
+    lattice = lattice_of(model)
+    if (
+        lattice is None
+        or lattice.table is not None
+        or lattice.offsets != ((0, 1), (1, 0))
+        or model.max_cardinality == 1
+    ):
         return None
     horizontal, vertical = lattice.weights_by_offset()
     if model.shape[1] > model.shape[0]:

@@ -24,9 +24,7 @@ from perturbmax._core import (
 from perturbmax.model._builders import (
     as_edges as as_edges,
     as_pairs as as_pairs,
-    grid_model,
     pairwise_model,
-    spin_glass,
 )
 from perturbmax.model._canonical import canonical_form
 from perturbmax.model._factor_graph import (
@@ -35,12 +33,16 @@ from perturbmax.model._factor_graph import (
     factor_graph_bytes as factor_graph_bytes,
 )
 from perturbmax.model._factors import Census as Census, Factor as Factor, FactorGroup as FactorGroup
-from perturbmax.model._grid import (
+from perturbmax.model._grid import GridModel, lattice_of as lattice_of, with_unary as with_unary
+from perturbmax.model._grid_builders import grid_model, spin_glass
+from perturbmax.model._grid_width import has_coupled_square as has_coupled_square
+from perturbmax.model._lattice import (
+    DIRECTIONS as DIRECTIONS,
     EDGE_ENDS as EDGE_ENDS,
-    GridModel,
     Lattice as Lattice,
-    potts_plane as potts_plane,
-    with_unary as with_unary,
+    Offset as Offset,
+    edge_ends as edge_ends,
+    flat_step as flat_step,
 )
 from perturbmax.model._model import (
     Model,

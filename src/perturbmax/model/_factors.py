@@ -111,6 +111,12 @@ class Census(NamedTuple):
         )
 
 
+def weighted(weights: Floats | float, entries: Floats) -> Floats:
+    """Their product, in which zero times -inf is zero."""
+    shape = np.broadcast_shapes(np.shape(weights), np.shape(entries))
+    return np.multiply(weights, entries, out=np.zeros(shape), where=(weights != 0) & (entries != 0))
+
+
 def used_entries(groups: Iterable[FactorGroup], labels: Integers) -> Iterator[tuple[slice, Floats]]:
     """Piece by piece: some rows of `labels`, and the entries of some factors there, shape (rows, factors)."""
     for group in groups:

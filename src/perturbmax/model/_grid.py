@@ -1,68 +1,22 @@
 """Grid models: an array of variables, whose edges are offsets into it."""
 
-import math
 import string
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from perturbmax._core import Bools, Floats, Integers, Limits, frozen
-from perturbmax.model._factors import Census, FactorGroup
-from perturbmax.model._model import Model, ScoreStack, forbidding_below
+from perturbmax.model._factors import Census, FactorGroup, weighted
+from perturbmax.model._lattice import DIRECTIONS, Lattice
+from perturbmax.model._model import Model, ScoreStack, forbidding_below, model_from_groups
 
-Offset: TypeAlias = tuple[int, ...]  # from an edge's earlier end to its later one, along each axis
-Region: TypeAlias = tuple[slice, ...]
-
-DIRECTIONS: dict[str, Offset] = {"horizontal": (0, 1), "vertical": (1, 0), "diagonal": (1, 1), "antidiagonal": (1, -1)}
-
-
-def edge_ends(offset: Offset) -> tuple[Region, Region]:
-    """The variables at the earlier and at the later ends of all edges with this offset."""
-    earlier = tuple(slice(None, -step) if step > 0 else slice(-step, None) for step in offset)
-    later = tuple(slice(None, step) if step < 0 else slice(step, None) for step in offset)
-    return earlier, later
-
-
-def edge_shape(shape: tuple[int, ...], offset: Offset) -> tuple[int, ...]:
-    """Of the array of all edges with this offset."""
-    return tuple(max(side - abs(step), 0) for side, step in zip(shape, offset, strict=True))
-
-
-EDGE_ENDS = {name: edge_ends(offset) for name, offset in DIRECTIONS.items()}
-
-
-class Lattice(NamedTuple):
-    """A grid's arrays, for any number of axes. An edge scores its weight where its two labels agree."""
-
-    unary: Floats  # (*shape, k)
-    offsets: tuple[Offset, ...]
-    edge_weights: Floats  # (m,): the edges of each offset in turn, row by row
-    constant: float = 0.0
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.unary.shape[:-1]
-
-    def weights_by_offset(self) -> list[Floats]:
-        """Views of `edge_weights`, each in the shape of its offset's edges."""
-        views, start = [], 0
-        for offset in self.offsets:
-            shape = edge_shape(self.shape, offset)
-            views.append(self.edge_weights[start : start + math.prod(shape)].reshape(shape))
-            start += math.prod(shape)
-        return views
-
-    def edges(self, values: Integers) -> Iterator[tuple[Floats, Integers, Integers]]:
-        """For each offset: its weights, and the entries of `values` (..., *shape) at its edges' two ends."""
-        leading = [slice(None)] * (values.ndim - len(self.shape))
-        for offset, weights in zip(self.offsets, self.weights_by_offset(), strict=True):
-            earlier, later = edge_ends(offset)
-            yield weights, values[(*leading, *earlier)], values[(*leading, *later)]
+_MOST_SHARED_TABLES = 64  # a table that forbids something is shared only among edges of one weight
 
 
 class GridModel(Model):
-    """A Potts model on an image grid. Build one with `grid_model`."""
+    """A model on an image, a volume or any other array, whose edges share one table. Build one with `grid_model`."""
 
     def __init__(self, lattice: Lattice) -> None:
         self._lattice = lattice
@@ -75,13 +29,20 @@ class GridModel(Model):
 
     @property
     def unary(self) -> Floats:
-        """Each pixel's score for each label, shape (H, W, k)."""
+        """Each variable's score for each label, shape (*shape, k)."""
         return self._lattice.unary
 
     @property
-    def weights(self) -> dict[str, Floats]:
-        """The edge weights by direction, under the names of `grid_model`'s arguments."""
-        return dict(zip(DIRECTIONS, self._lattice.weights_by_offset(), strict=False))
+    def table(self) -> Floats:
+        """What an edge of weight 1 scores, shape (k, k), by the labels of its earlier and its later end."""
+        return frozen(self._lattice.label_table)
+
+    @property
+    def weights(self) -> dict[Any, Floats]:
+        """The edge weights by offset, a tuple. An image's four directions go by their names in `grid_model`."""
+        names = {offset: name for name, offset in DIRECTIONS.items()}
+        by_offset = zip(self._lattice.offsets, self._lattice.weights_by_offset(), strict=True)
+        return {names.get(offset, offset): weights for offset, weights in by_offset}
 
     def _groups(self) -> tuple[FactorGroup, ...]:
         lattice, count = self._lattice, self.num_variables
@@ -90,27 +51,43 @@ class GridModel(Model):
         ends = lattice.edges(variables.reshape(self.shape))
         scopes = np.concatenate([np.stack([earlier, later], axis=-1).reshape(-1, 2) for _, earlier, later in ends])
         positions = np.arange(count, count + len(scopes))
-        agreement = frozen(np.eye(self.max_cardinality))
-        edges = FactorGroup(scopes, agreement[None], positions, lattice.edge_weights)
-        is_hard = lattice.edge_weights == -np.inf
-        groups.append(edges.subset(np.flatnonzero(~is_hard)))
-        if is_hard.any():  # a group's weights are finite
-            disagreement = frozen(np.where(agreement, -np.inf, 0.0))
-            groups.append(FactorGroup.sharing(scopes[is_hard], disagreement, positions[is_hard]))
+        groups.extend(self._edge_groups(FactorGroup(scopes, self.table[None], positions, lattice.edge_weights)))
         if lattice.constant:
             no_scope = np.zeros((1, 0), np.int64)
             groups.append(FactorGroup(no_scope, np.array([lattice.constant]), np.array([count + len(scopes)])))
         return tuple(group for group in groups if group.size)
 
+    def _edge_groups(self, edges: FactorGroup) -> Iterator[FactorGroup]:
+        """A group's weights are finite, and all 1 if its table holds -inf. So -inf moves into tables of their own."""
+        weights, table = self._lattice.edge_weights, edges.tables[0]
+        if len(self._forbidding_weights) > _MOST_SHARED_TABLES:
+            yield FactorGroup(edges.scopes, frozen(weighted(weights[:, None, None], table)), edges.positions)
+            return
+        yield edges.subset(np.flatnonzero(~np.isin(weights, self._forbidding_weights)))
+        for weight in self._forbidding_weights:
+            alike = weights == weight
+            yield FactorGroup.sharing(edges.scopes[alike], frozen(weighted(weight, table)), edges.positions[alike])
+
+    @cached_property
+    def _forbidding_weights(self) -> Floats:
+        """The distinct weights whose edges cannot share the table as it is."""
+        weights = self._lattice.edge_weights
+        if self._lattice.table_forbids:
+            return np.unique(weights)
+        return np.array([-np.inf] if weights.min(initial=0.0) == -np.inf else [])
+
     def _census(self) -> Census:
         edges, entries = len(self._lattice.edge_weights), self.max_cardinality**2
-        return Census(factors=edges, slots=2 * edges, entries=edges * entries, stored_entries=entries)
+        tables = len(self._forbidding_weights) if self._lattice.table_forbids else 1
+        stored = entries * (edges if tables > _MOST_SHARED_TABLES else tables)
+        return Census(factors=edges, slots=2 * edges, entries=edges * entries, stored_entries=stored)
 
     def _score_stacks(self) -> list[ScoreStack]:
         lattice = self._lattice
+        entries = np.array([0.0, 1.0]) if lattice.table is None else lattice.table
         return [
             ScoreStack(lattice.unary.reshape(self.num_variables, -1)),
-            ScoreStack(np.array([[0.0, 1.0]]), lattice.edge_weights),
+            ScoreStack(entries[None], lattice.edge_weights),
         ]
 
     def _constant(self) -> float:
@@ -120,10 +97,17 @@ class GridModel(Model):
         lattice = self._lattice
         labellings = labels.reshape(-1, *self.shape)
         scores = np.full(len(labels), lattice.constant)
-        for label in range(self.max_cardinality):
-            scores += _sum_where(lattice.unary[..., label], labellings == label)
+        if self.max_cardinality <= 2:  # masks take an eighth of the memory that looking up would
+            for label in range(self.max_cardinality):
+                scores += _sum_where(lattice.unary[..., label], labellings == label)
+        else:
+            row_starts = np.arange(0, lattice.unary.size, self.max_cardinality)
+            scores += lattice.unary.take(row_starts + labels.astype(np.intp)).sum(axis=1)
         for weights, earlier, later in lattice.edges(labellings):
-            scores += _sum_where(weights, earlier == later)
+            if lattice.table is None:
+                scores += _sum_where(weights, earlier == later)
+            else:
+                scores += weighted(weights, lattice.table[earlier, later]).sum(axis=tuple(range(1, earlier.ndim)))
         return scores
 
     def _observe(self, observed: list[tuple[int, int]]) -> "GridModel":
@@ -137,14 +121,19 @@ class GridModel(Model):
     def _with_offsets(self, offsets: Floats) -> "GridModel":
         return with_unary(self, self.unary + offsets.reshape(self.unary.shape))
 
-    def _forbidding_below(self, threshold: float, limits: Limits) -> "GridModel":
-        lattice = self._lattice
-        return GridModel(
-            lattice._replace(
-                unary=forbidding_below(lattice.unary, threshold),
-                edge_weights=forbidding_below(lattice.edge_weights, threshold),
-            )
-        )
+    def _forbidding_below(self, threshold: float, limits: Limits) -> Model:
+        lattice = self._lattice._replace(unary=forbidding_below(self.unary, threshold))
+        weights, table = lattice.edge_weights, lattice.table
+        if table is None:
+            return GridModel(lattice._replace(edge_weights=forbidding_below(weights, threshold)))
+        if ScoreStack(table, weights).lowest() >= threshold:
+            return GridModel(lattice)
+        lightest, heaviest = weights[weights != 0].min(), weights.max()
+        is_penalty = weighted(heaviest, table) < threshold
+        if lightest > 0 and np.array_equal(weighted(lightest, table) < threshold, is_penalty):
+            return GridModel(lattice._replace(table=frozen(np.where(is_penalty, -np.inf, table))))
+        # The edges differ in what they forbid, so no one table serves them.
+        return model_from_groups(self.cardinalities, self._groups(), self.shape)._forbidding_below(threshold, limits)
 
 
 def _sum_where(scores: Floats, masks: Bools) -> Floats:
@@ -160,9 +149,6 @@ def with_unary(grid: GridModel, unary: Floats) -> GridModel:
     return GridModel(grid._lattice._replace(unary=frozen(unary)))
 
 
-def potts_plane(model: Model) -> Lattice | None:
-    """The arrays of a Potts grid with two axes, whose offsets are the first two or four `DIRECTIONS`; else None.
-
-    Code for image grids asks only this, so it is the one place that must turn away other kinds of grid.
-    """
-    return model._lattice if isinstance(model, GridModel) and len(model.shape) == 2 else None
+def lattice_of(model: Model) -> Lattice | None:
+    """The arrays of a grid; None for any other model."""
+    return model._lattice if isinstance(model, GridModel) else None

@@ -20,7 +20,7 @@ from perturbmax._core import (
     joined,
     split_by_row,
 )
-from perturbmax.model._factors import Census, Factor, FactorGroup, score_groups
+from perturbmax.model._factors import Census, Factor, FactorGroup, score_groups, weighted
 from perturbmax.model._stacking import check_group, stack_factors, without_repeats
 
 T = TypeVar("T")
@@ -38,9 +38,8 @@ class ScoreStack(NamedTuple):
         least, most = self.tables.min(initial=0.0), self.tables.max(initial=0.0)
         if self.weights is None:
             return float(least)
-        from_negative_entry = least * self.weights.max(initial=0.0) if least else 0.0
-        from_negative_weight = most * self.weights.min(initial=0.0) if most else 0.0
-        return float(min(from_negative_entry, from_negative_weight))
+        extreme_weights = np.array([self.weights.max(initial=0.0), self.weights.min(initial=0.0)])
+        return float(weighted(extreme_weights, np.array([least, most])).min())
 
     def pieces(self, limits: Limits) -> Iterator[tuple[Floats, int]]:
         """Arrays with the values of one factor in each row, and how many factors each row stands for."""
@@ -53,9 +52,7 @@ class ScoreStack(NamedTuple):
         else:
             values = np.unique(self.tables)
             for rows in limits.pieces(len(self.weights), 3 * values.nbytes, _WORK):
-                weights = self.weights[rows, None]
-                # A grid's weight may be -inf, and then does not count where the table holds 0.
-                yield np.multiply(weights, values, out=np.zeros((len(weights), len(values))), where=values != 0), 1
+                yield weighted(self.weights[rows, None], values), 1
 
 
 class Model:
@@ -90,7 +87,7 @@ class Model:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """The shape of one labelling: (n,), or (H, W) for a grid."""
+        """The shape of one labelling: (n,), or a grid's own, such as (H, W)."""
         return self._shape
 
     @property
@@ -141,7 +138,7 @@ class Model:
 
         Args:
             evidence: each observed variable's label. On a grid, a variable is its row-by-row number or a
-                (row, column) pair.
+                tuple such as (row, column).
         """
         if not isinstance(evidence, Mapping):
             raise InvalidInputError(f"evidence must map variables to labels, not be a {type(evidence).__name__}")

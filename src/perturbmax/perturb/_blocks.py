@@ -1,41 +1,48 @@
 """Partitions of the variables into blocks, each of which gets one Gumbel draw for every joint state."""
 
+import itertools
+import math
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
 from perturbmax._core import InvalidInputError, as_count, as_integers
 from perturbmax.model import Model
 
-Blocks: TypeAlias = tuple[int, int] | Sequence[Sequence[int]]  # a tile's shape, or lists of variables
+Blocks: TypeAlias = tuple[int, ...] | Sequence[Sequence[int]]  # a tile's shape, or lists of variables
 
 
-def grid_blocks(shape: tuple[int, int], block: tuple[int, int]) -> list[tuple[int, ...]]:
-    """Tiles of a grid that is numbered row by row. Those at the bottom and right edges may be smaller.
+def grid_blocks(shape: tuple[int, ...], block: tuple[int, ...]) -> list[tuple[int, ...]]:
+    """Tiles of a grid that is numbered row by row. Those at the far edges may be smaller.
 
     Args:
-        shape: the grid's (rows, columns).
-        block: a tile's.
+        shape: the grid's, such as (rows, columns).
+        block: a tile's, with as many axes.
 
     >>> grid_blocks((2, 3), (2, 2))
     [(0, 1, 3, 4), (2, 5)]
     """
-    height, width = (as_count(side, "each side of a block") for side in block)
-    numbers = np.arange(shape[0] * shape[1]).reshape(shape)
-    corners = ((top, left) for top in range(0, shape[0], height) for left in range(0, shape[1], width))
-    return [tuple(numbers[top : top + height, left : left + width].ravel().tolist()) for top, left in corners]
+    sides = [as_count(side, "each side of a block") for side in block]
+    if len(sides) != len(shape):
+        raise InvalidInputError(f"a block of a grid of shape {shape} needs {len(shape)} sides, not {len(sides)}")
+    numbers = np.arange(math.prod(shape)).reshape(shape)
+    cuts = (
+        [slice(start, start + side) for start in range(0, length, side)]
+        for length, side in zip(shape, sides, strict=True)
+    )
+    return [tuple(numbers[tile].ravel().tolist()) for tile in itertools.product(*cuts)]
 
 
 def as_partition(model: Model, blocks: Blocks) -> list[tuple[int, ...]]:
     """Variables that no block names get a block each."""
-    if len(blocks) == 2 and all(np.ndim(side) == 0 for side in blocks):
-        if len(model.shape) != 2:
+    is_tile = len(blocks) in (2, max(len(model.shape), 2)) and all(np.ndim(side) == 0 for side in blocks)
+    if is_tile:
+        if len(model.shape) == 1:
             raise InvalidInputError(
                 "a block shape needs a grid model; give lists of variables, such as grid_blocks makes"
             )
-        height, width = (as_count(side, "each side of a block") for side in blocks)
-        return grid_blocks((model.shape[0], model.shape[1]), (height, width))
+        return grid_blocks(model.shape, cast(tuple[int, ...], blocks))
     scopes = [tuple(as_integers(block, "each block").ravel().tolist()) for block in blocks]
     unnamed = set(range(model.num_variables))
     for scope in scopes:

@@ -290,6 +290,16 @@ def lowest_bit(_: Any, word: Any) -> Any:
     return word(word), lower
 
 
+@intrinsic
+def count_bits(_: Any, word: Any) -> Any:
+    """How many bits of an integer are set."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.ctpop(values[0])
+
+    return word(word), lower
+
+
 @intrinsic(prefer_literal=True)
 def load_two(_: Any, start: Any, index: Any, gap: Any, lanes: Any) -> Any:
     """Two runs of `lanes` values, `gap` apart, as one vector. Their instructions then interleave and overlap."""
@@ -349,15 +359,40 @@ def gather(_: Any, start: Any, indices: Any) -> Any:
     return result(start, indices), lower
 
 
-@intrinsic
-def sum_lanes(_: Any, vector: Any) -> Any:
-    """For a power-of-two number of floats."""
+def _larger(builder: Any, left: Any, right: Any) -> Any:
+    """One instruction on x86, unlike LLVM's own maximum, which must look out for NaN."""
+    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
 
+
+@intrinsic
+def maximum(_: Any, left: Any, right: Any) -> Any:
+    """Lane by lane, for floats that are not NaN."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _larger(builder, *_operands(context, builder, signature.args, values))
+
+    result: Any = _common_type(left, right)
+    return result(left, right), lower
+
+
+def _reduction(vector: Vector, combine: Callable[[Any, Any, Any], Any]) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         total, lanes = values[0], vector.lanes
         while lanes := lanes // 2:
             halves = (builder.shuffle_vector(total, total, _indices(range(at, at + lanes))) for at in (0, lanes))
-            total = builder.fadd(*halves)
+            total = combine(builder, *halves)
         return builder.extract_element(total, ir.IntType(32)(0))
 
     return vector.element(vector), lower
+
+
+@intrinsic
+def sum_lanes(_: Any, vector: Any) -> Any:
+    """For a power-of-two number of floats."""
+    return _reduction(vector, ir.IRBuilder.fadd)
+
+
+@intrinsic
+def max_lanes(_: Any, vector: Any) -> Any:
+    """For a power-of-two number of floats that are not NaN."""
+    return _reduction(vector, _larger)

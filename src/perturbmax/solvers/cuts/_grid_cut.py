@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from perturbmax._core import (
+    NO_LIMITS,
     Cost,
     Floats,
     InfeasibleError,
@@ -18,9 +19,10 @@ from perturbmax._core import (
     Rank,
     TimeLimitError,
     TooLargeError,
-    first_index,
+    first_true,
+    frozen,
 )
-from perturbmax.model import Lattice, Model, potts_plane
+from perturbmax.model import Lattice, Model, edge_ends, lattice_of
 from perturbmax.solvers.cuts._grid_layout import HURRY, SAMPLE, Frame, Grid, Schedule, Work, new_grid, new_work
 from perturbmax.solvers.cuts._network import repulsive_edge_error
 from perturbmax.solvers.engine import Engine, Job, Solutions
@@ -31,12 +33,16 @@ _MOST_PIXELS = 2**29  # pixel numbers and clocks are 32-bit
 _NO_OFFSETS = np.zeros((0, 0, 2))
 _NO_LABELS = np.zeros((0, 0), np.int8)
 _BASE_FLOW_SHARE = 0.3  # of a time limit
+_CAPACITIES_FOR_THE_SCALE = 1009
+_EDGES_AT_ONCE = 2**22
 
-# (sweeps, rate, reach in pixels) for each round. The conflicts that last are those of wide regions, where
+# (sweeps, rate, reach, crumbs) for each round; see `Schedule`. The conflicts that last are those of wide regions, where
 # excess has far to travel. A rate near 1 carries it like a wave, where a rate near 1/2 only diffuses it.
-_ROUNDS = [(2, 0.6, 0), (2, 0.7, 8), (4, 0.78, 8), (8, 0.85, 8), (8, 0.9, 8), (12, 0.92, 8)]
-_ROUNDS += [(16, 0.95, 8)] * 6 + [(32, 0.96, 16)] * 4 + [(32, 0.97, 32)] * 6 + [(32, 0.98, 48)] * 64
-_BASE_ROUNDS = [(32, 0.85, 8), *_ROUNDS]
+_ROUNDS = [(3, 0.65, 0, 0), (5, 0.8, 8, 48), (12, 0.9, 8, 48), (16, 0.93, 8, 48), *[(16, 0.95, 8, 48)] * 6]
+# The flow that all samples start from is worth more work, for as long as a wave is still crossing the grid.
+_BASE_ROUNDS = [(16, 0.85, 8, 0), *[(16, 0.92, 8, 48)] * 2, *[(32, 0.95, 16, 48)] * 4, *[(32, 0.97, 32, 48)] * 16]
+_BASE_ROUNDS_FOR_ANY_SIZE = 4
+_PIXELS_PER_FURTHER_ROUND = 16  # of the longest side
 
 
 class GridCut(Engine):
@@ -53,12 +59,13 @@ class GridCut(Engine):
         return Cost(cls.rank, Price.GRID_CUT_START)
 
     def __init__(self, model: Model, job: Job) -> None:
-        self._lattice = _checked(model)
+        self._lattice = _checked(model, job.limits)
+        self._is_copy = self._lattice is not lattice_of(model)
         self._job = job
         self._frame = frame = Frame.around(self._lattice)
         if frame.pixels > _MOST_PIXELS:
             raise TooLargeError(f"the grid cut takes at most {_MOST_PIXELS} pixels, margins included")
-        swept = frame.directions // 2 * frame.swept_rows * frame.pitch
+        swept = frame.directions / 2 * frame.swept_rows * frame.pitch
         self.seconds_per_solve = Price.GRID_CUT + swept * Price.GRID_CUT_PIXEL
         self.scratch_bytes = frame.work_bytes
         self._grid: Grid | None = None
@@ -68,14 +75,15 @@ class GridCut(Engine):
     def cost(self) -> Cost:
         seconds = Price.GRID_CUT_START + self._job.solves * self.seconds_per_solve
         zero_offsets = self._lattice.unary.nbytes if self._job.solves > 1 else 0
-        memory = self._frame.grid_bytes + self._frame.work_bytes + zero_offsets
+        copy = self._lattice.unary.nbytes + self._lattice.edge_weights.nbytes if self._is_copy else 0
+        memory = self._frame.grid_bytes + self._frame.work_bytes + zero_offsets + copy
         return Cost(self.rank, seconds, memory, least_seconds=2 * self.seconds_per_solve)
 
     def solve(self, offsets: Floats, limits: Limits) -> Solutions:
         labels = np.empty(offsets.shape[:2], np.int8)
         offsets = np.require(offsets, requirements=["C", "W"])
         grid, work = self._take_work(limits)
-        if _advance(grid, work, offsets, 0, 0, labels, limits.is_overdue):
+        if advance(grid, work, offsets, 0, 0, labels, limits.is_overdue):
             self._idle.put(work)
             return Solutions(labels, optimal=True)
         optimal = np.arange(len(offsets)) < work.progress[SAMPLE]
@@ -86,7 +94,7 @@ class GridCut(Engine):
 
     def draw(self, key: int, start: int, out: Integers, limits: Limits) -> None:
         grid, work = self._take_work(limits)
-        if not _advance(grid, work, _NO_OFFSETS, key, start, out, limits.is_overdue):
+        if not advance(grid, work, _NO_OFFSETS, key, start, out, limits.is_overdue):
             raise TimeLimitError("the grid cut did not finish a sample within the time limit")
         self._idle.put(work)
 
@@ -100,19 +108,37 @@ class GridCut(Engine):
             return self._grid, new_work(self._grid)
 
     def _prepare(self, limits: Limits) -> Grid:
-        grid = new_grid(self._lattice, Schedule.of(_ROUNDS, self._lattice), limits)
+        grid = new_cut(self._lattice)
+        write_capacities(grid, limits)
         if self._job.solves > 1:
             work = new_work(grid)
             unperturbed = np.zeros((1, grid.unary[..., 0].size, 2))
-            thorough = grid._replace(schedule=Schedule.of(_BASE_ROUNDS, self._lattice))
+            rounds = _BASE_ROUNDS_FOR_ANY_SIZE + max(self._lattice.shape) // _PIXELS_PER_FURTHER_ROUND
+            thorough = grid._replace(schedule=Schedule.of(_BASE_ROUNDS[:rounds]))
             # Any flow will do as a start, so an unfinished one does too.
-            _advance(thorough, work, unperturbed, 0, 0, _NO_LABELS, limits.share(_BASE_FLOW_SHARE).is_expired)
+            advance(thorough, work, unperturbed, 0, 0, _NO_LABELS, limits.share(_BASE_FLOW_SHARE).is_expired)
             grid.base_flows[:] = work.flows
             self._idle.put(work)
         return grid
 
 
-def _advance(
+def new_cut(lattice: Lattice) -> Grid:
+    """The arrays that a cut of this binary grid needs. `write_capacities` completes them."""
+    weights = lattice.edge_weights
+    some = weights[:: len(weights) // _CAPACITIES_FOR_THE_SCALE + 1]
+    typical = float(np.median(some[some > 0])) if some.any() else 0.0
+    return new_grid(lattice, Schedule.of(_ROUNDS), typical)
+
+
+def write_capacities(grid: Grid, limits: Limits) -> None:
+    """Give the sweeps the grid's present weights."""
+    frame = grid.frame
+    rows_at_once = _EDGES_AT_ONCE // (frame.directions * frame.columns) + 1
+    for rows in limits.slices(frame.rows, rows_at_once, "preparing the grid cut"):
+        _kernel.write_rough_capacities(grid, rows.start, rows.stop)
+
+
+def advance(
     grid: Grid, work: Work, offsets: Floats, key: int, start: int, out: Integers, stop: Callable[[], bool]
 ) -> bool:
     """Returns whether it wrote all of `out` before `stop` said so."""
@@ -123,26 +149,43 @@ def _advance(
     return True
 
 
-def _checked(model: Model) -> Lattice:
-    lattice = potts_plane(model)
+def _checked(model: Model, limits: Limits) -> Lattice:
+    """The same score with the identity table."""
+    lattice = lattice_of(model)
     if lattice is None or model.max_cardinality != 2:
         raise NotSubmodularError("the grid cut needs a grid_model with two labels")
+    if lattice.table is not None:
+        lattice = _without_table(lattice, lattice.table, limits)
     if lattice.edge_weights.min(initial=0.0) < 0:
-        for (down, across), weights in zip(lattice.offsets, lattice.weights_by_offset(), strict=True):
-            if (weights < 0).any():
-                row, column = first_index(weights < 0)
-                column += max(-across, 0)
-                raise repulsive_edge_error((row, column), (row + down, column + across))
+        raise repulsive_edge_error(*lattice.ends_of(first_true(lattice.edge_weights < 0)))
     unary = lattice.unary
     if unary.min() == -np.inf and ((unary[..., 0] == -np.inf) & (unary[..., 1] == -np.inf)).any():
         raise InfeasibleError
     return lattice
 
 
+def _without_table(lattice: Lattice, table: Floats, limits: Limits) -> Lattice:
+    """Any finite 2x2 table is a constant, a lead for each end's label 1, and a reward for agreeing."""
+    if lattice.table_forbids:
+        raise NotSubmodularError("the grid cut needs a table that forbids nothing")
+    limits.check_memory(lattice.unary.nbytes + 2 * lattice.edge_weights.nbytes, GridCut.name)
+    (neither, second), (first, both) = table
+    agreeing = ((neither - second) + (both - first)) / 2
+    leads = (((first - second) + (both - neither)) / 2, ((second - first) + (both - neither)) / 2)
+    unary = lattice.unary.copy() if any(leads) else lattice.unary
+    for offset, weights in lattice.directions().items():
+        for end, lead in zip(edge_ends(offset), leads, strict=True):
+            if lead:
+                unary[..., 1][end] += lead * weights
+    constant = lattice.constant + (neither - agreeing) * float(lattice.edge_weights.sum())
+    return Lattice(frozen(unary), lattice.offsets, frozen(agreeing * lattice.edge_weights), constant)
+
+
 def _sum_of_maxima(lattice: Lattice, offsets: Floats) -> float:
     """An upper bound on the score: every pixel takes its better label, and every edge agrees."""
     total = lattice.constant + lattice.edge_weights.sum()
-    for own, added in zip(lattice.unary, offsets.reshape(lattice.unary.shape), strict=True):
-        scores = own + added
+    unary = lattice.unary.reshape(-1, 2)
+    for pixels in NO_LIMITS.pieces(len(unary), 24, GridCut.name):
+        scores = unary[pixels] + offsets[pixels]
         total += np.maximum(scores[:, 0], scores[:, 1]).sum()
     return float(total)

@@ -1,10 +1,8 @@
-"""The exact grid cut, sample by sample: load, sweep where conflicts remain, settle in double precision, search.
+"""The exact grid cut, sample by sample: load, sweep where conflicts remain, settle in double precision, gather, search.
 
 A call returns when its budget of work is spent, and the next call resumes. The stages are all inlined: on a small
 grid, passing them the arrays would cost a tenth of a sample.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,26 +12,26 @@ from perturbmax._core.compiled import (
     Pointer,
     advance,
     alternate,
-    bits,
     clamp,
     convert,
     inline,
-    interleave,
     kernel,
     load,
-    load_where,
-    lowest_bit,
     pointer,
-    splat,
+    select,
     store,
     write_logistic,
 )
+from perturbmax.solvers.cuts._gathering_kernel import gather, is_gathered
+from perturbmax.solvers.cuts._grid_arcs_kernel import grid_forest, settle
 from perturbmax.solvers.cuts._grid_layout import (
     BANDS,
     FRONT,
+    GATHERING,
     HALF,
     HURRY,
     LOADING,
+    NO_EDGES,
     ROUND,
     SAMPLE,
     SEARCHING,
@@ -44,83 +42,22 @@ from perturbmax.solvers.cuts._grid_layout import (
     Grid,
     Work,
 )
-from perturbmax.solvers.cuts._sweeps_kernel import Planes, conflicts, has_conflict, split, sweep
-from perturbmax.solvers.cuts._trees import CLOCK, ROOT, SOURCE
-from perturbmax.solvers.cuts._trees_kernel import Forest, activate, forest_of, search
+from perturbmax.solvers.cuts._sweeps_kernel import Planes, count_crumbs, has_conflict, split, sweep
+from perturbmax.solvers.cuts._trees import CLOCK, SOURCE
+from perturbmax.solvers.cuts._trees_kernel import search
 
 _LARGEST_EXCESS = 1e30  # stands for infinity in the sweeps
 _PIXEL_SWEEPS_PER_CALL = 4 * 10**7
 _BAND_TILES = 32
 _CACHED_PIXELS = 2**15
-_LAST_CLOCK = 2**30
+_REACH_OF_A_LAYER = 8
+_ROUGH_RANGE = (1e-30, 1e30)  # keeps single precision clear of denormals and of overflow
 
+# As shares of a typical capacity:
+_CRUMB = 0.025  # an excess below this would take the search many paths to fill an edge with
+_LEAST_ROOM = 0.04  # that an edge must have both ways, for excess to be gathered along it
 
-class GridArcs(NamedTuple):
-    """The grid's implicit arcs. Its methods are those that `_trees_kernel` declares.
-
-    An edge's flow is the one that the sweeps left, cut to its true capacity, until the search pushes on it:
-    the swept flow then becomes NaN, and `pushed` holds the new one.
-    """
-
-    swept: Pointer
-    pushed: Pointer
-    rough_capacities: Pointer
-    weights: Pointer
-    steps: Pointer
-    slots: Pointer
-    origins: Pointer
-    widths: Pointer
-    first: int
-    pitch: int
-    odd_edges: int  # see `split`
-    arcs: int
-    weight_count: int
-
-    def arcs_of(self, pixel: int) -> range:
-        return range(self.arcs)
-
-    def far_end(self, pixel: int, arc: int) -> int:
-        return pixel + self.steps[arc]
-
-    def reverse(self, arc: int) -> int:
-        return arc ^ 1
-
-    def room(self, pixel: int, arc: int, outwards: int) -> float:
-        edge = pixel + self.slots[arc]
-        if self.rough_capacities[split(edge, self.odd_edges)] == 0:
-            return 0.0
-        capacity = _capacity(self, pixel, arc)
-        return capacity - _sign(arc, outwards) * _flow(self, edge, capacity)
-
-    def push(self, pixel: int, arc: int, outwards: int, amount: float) -> bool:
-        edge = pixel + self.slots[arc]
-        sign = _sign(arc, outwards)
-        capacity = _capacity(self, pixel, arc)
-        flow = sign * _flow(self, edge, capacity)
-        is_full = amount >= capacity - flow or flow + amount >= capacity
-        self.pushed[edge] = sign * (capacity if is_full else flow + amount)
-        self.swept[split(edge, self.odd_edges)] = np.nan
-        return is_full
-
-
-@inline
-def _sign(arc: int, outwards: int) -> float:
-    """+1 if flow that leaves (or, with `outwards` 0, enters) a pixel by this arc runs along the edge."""
-    return np.float64(2 * ((arc & 1) ^ outwards) - 1)
-
-
-@inline
-def _capacity(arcs: GridArcs, pixel: int, arc: int) -> float:
-    """Of an edge that exists."""
-    row = np.int64(np.uint32(pixel - arcs.first) // np.uint32(arcs.pitch))
-    column = pixel - arcs.first - row * arcs.pitch
-    return arcs.weights[arcs.origins[arc] + row * arcs.widths[arc] + column]
-
-
-@inline
-def _flow(arcs: GridArcs, edge: int, capacity: float) -> float:
-    swept = np.float64(arcs.swept[split(edge, arcs.odd_edges)])
-    return arcs.pushed[edge] if np.isnan(swept) else max(-capacity, min(capacity, swept))
+_GATHERING_WORK = 100  # for one pixel, in sweeps
 
 
 @inline
@@ -136,27 +73,9 @@ def _planes(grid: Grid, work: Work) -> Planes:
         frame.pixels,
         frame.first + frame.swept_rows * frame.pitch,
         frame.directions,
-    )
-
-
-@inline
-def _forest(grid: Grid, work: Work) -> Forest:
-    arcs = GridArcs(
-        pointer(work.flows),
-        pointer(work.pushed),
-        pointer(grid.rough_capacities),
-        pointer(grid.weights),
+        frame.block_directions,
         pointer(grid.steps),
-        pointer(grid.slots),
-        pointer(grid.origins),
-        pointer(grid.widths),
-        grid.frame.first,
-        grid.frame.pitch,
-        len(work.flows) // 2,
-        len(grid.steps),
-        len(grid.weights),
     )
-    return forest_of(arcs, work.trees)
 
 
 @inline
@@ -186,7 +105,7 @@ def _load_half(grid: Grid, planes: Planes, pixel: int, leads: Lanes) -> None:
 def _load(grid: Grid, work: Work, offsets: Floats, key: np.uint64, sample: int) -> None:
     """Each pixel's lead, with the given offsets or, if there are none, with the key's noise for this sample."""
     planes = _planes(grid, work)
-    rows, columns = grid.unary.shape[:2]
+    rows, columns = grid.frame.rows, grid.frame.columns
     for row in range(rows):
         start = grid.frame.first + row * planes.pitch
         leads = advance(pointer(work.trees.excess), start)
@@ -240,11 +159,21 @@ def _mark_around(work: Work, row: int, column: int, reach: int) -> None:
 
 @inline
 def _mark_conflicts(grid: Grid, work: Work, planes: Planes, band: int) -> None:
-    corners = pointer(work.corners)
+    """Mark the tiles in and near those conflicts of a band that are worth another round."""
+    corners, now = pointer(work.corners), work.progress[ROUND]
+    reach, least_crumbs = grid.schedule.reaches[now], grid.schedule.crumbs[now]
     for tile in range(work.band_starts[band], work.band_starts[band + 1]):
-        if has_conflict(planes, corners[tile]):
-            row, column = divmod(np.uint32(corners[tile] - grid.frame.first), np.uint32(planes.pitch))
-            _mark_around(work, np.int64(row), np.int64(column), grid.schedule.reaches[work.progress[ROUND]])
+        if not has_conflict(planes, corners[tile]):
+            continue
+        if least_crumbs and count_crumbs(planes, corners[tile], _CRUMB * grid.typical_capacity) < least_crumbs:
+            continue
+        row = np.int64(np.uint32(corners[tile] - grid.frame.first) // np.uint32(planes.pitch))
+        column = corners[tile] - grid.frame.first - row * planes.pitch
+        _mark_around(work, row, column, reach)
+        for layer in grid.layers:
+            for distance in range(1, reach // _REACH_OF_A_LAYER + 1):
+                _mark_around(work, row - distance * layer, column, reach)
+                _mark_around(work, row + distance * layer, column, reach)
 
 
 @inline
@@ -274,94 +203,58 @@ def _sweep_round(grid: Grid, work: Work, budget: int) -> int:
 
 
 @inline
-def _by_column(values: Pointer, edge: int, odd_edges: int) -> Lanes:
-    """LANES consecutive edges of an array that is split by parity."""
-    even, odd = split(edge, odd_edges), split(edge + 1, odd_edges)
-    return interleave(load(values, even, HALF), load(values, odd, HALF))
-
-
-@inline
-def _exists(arcs: GridArcs, pixel: int, arc: int) -> Lanes:
-    """Which of LANES consecutive pixels have this arc."""
-    return _by_column(arcs.rough_capacities, pixel + arcs.slots[arc], arcs.odd_edges) > 0
-
-
-@inline
-def _exact_flows(arcs: GridArcs, row: int, column: int, arc: int) -> tuple[Lanes, Lanes]:
-    """The flows and true capacities of one arc of LANES pixels. A missing arc has no flow, and any capacity."""
-    pixel = arcs.first + row * arcs.pitch + column
-    place = arcs.origins[arc] + row * arcs.widths[arc] + column
-    if 0 <= place <= arcs.weight_count - LANES:
-        capacities = load(arcs.weights, place, LANES)
-    else:
-        capacities = load_where(arcs.weights, place, _exists(arcs, pixel, arc))
-    swept = _by_column(arcs.swept, pixel + arcs.slots[arc], arcs.odd_edges)
-    return clamp(convert(swept, np.float64), capacities), capacities
-
-
-@inline
-def _settle_row(forest: Forest, row: int, columns: int) -> None:
-    """Recompute the excess from the exact leads, so that no rounding of the sweeps reaches the answer."""
-    arcs = forest.layout
-    for column in range(0, columns, LANES):
-        pixel = arcs.first + row * arcs.pitch + column
-        excess = load(forest.excess, pixel, LANES)
-        for arc in range(0, arcs.arcs, 2):
-            outflow, _ = _exact_flows(arcs, row, column, arc)
-            inflow, _ = _exact_flows(arcs, row, column, arc + 1)
-            excess = excess + (inflow - outflow)
-        store(forest.excess, pixel, excess)
-        store(forest.side, pixel, convert(excess > 0, np.uint8))
-        store(forest.parent, pixel, splat(np.int8(ROOT), LANES))
-
-
-@inline
-def _activate_conflicts(forest: Forest, row: int, rows: int, columns: int) -> None:
-    arcs = forest.layout
-    for column in range(0, columns, LANES):
-        pixel = arcs.first + row * arcs.pitch + column
-        own = load(forest.side, pixel, LANES) > 0
-        is_border = column == 0 or column + LANES >= columns or row == rows - 1
-        for arc in range(0, arcs.arcs, 2):
-            step = arcs.steps[arc]
-            other = load(forest.side, pixel + step, LANES) > 0
-            if bits(own ^ other):
-                flows, capacities = _exact_flows(arcs, row, column, arc)
-                found = bits(conflicts(own, other, flows, capacities))
-                if is_border:
-                    found &= bits(_exists(arcs, pixel, arc))
-                while found:
-                    activate(forest, pixel + lowest_bit(found))
-                    activate(forest, pixel + lowest_bit(found) + step)
-                    found &= found - 1
-
-
-@inline
-def _settle(grid: Grid, work: Work) -> None:
-    """Start the search from the swept flow."""
-    forest = _forest(grid, work)
-    rows, columns = grid.unary.shape[:2]
-    for cursor in range(CLOCK):
-        forest.cursors[cursor] = 0
-    if forest.cursors[CLOCK] > _LAST_CLOCK:
-        forest.cursors[CLOCK] = 0
-        for pixel in range(grid.frame.pixels):
-            forest.checked_at[pixel] = 0
-    for row in range(rows + 1):  # a row's conflicts depend on the next row too
-        if row < rows:
-            _settle_row(forest, row, columns)
-        if row:
-            _activate_conflicts(forest, row - 1, rows, columns)
+def _gather_tiles(grid: Grid, work: Work, budget: int) -> int:
+    """Gather the excess around the tiles that are still listed. Returns what is left of the budget."""
+    forest, frame, progress = grid_forest(grid, work), grid.frame, work.progress
+    for tile in range(progress[FRONT], work.band_starts[progress[BANDS]]):
+        if budget < 0:
+            progress[FRONT] = tile
+            return budget
+        corner = int(work.corners[tile])
+        row, column = divmod(corner - frame.first, frame.pitch)
+        for line in range(min(TILE_ROWS, frame.rows - row)):
+            start = corner + line * frame.pitch
+            for pixel in range(start, start + min(TILE_COLUMNS, frame.columns - column)):
+                if not is_gathered(forest, pixel):
+                    budget -= _GATHERING_WORK * gather(forest, pixel, _LEAST_ROOM * grid.typical_capacity)
+    progress[FRONT] = 0
+    return max(budget, 0)
 
 
 @inline
 def _write_labels(grid: Grid, work: Work, labels: Pointer) -> None:
-    rows, columns = grid.unary.shape[:2]
+    rows, columns = grid.frame.rows, grid.frame.columns
     for row in range(rows):
         sides = advance(pointer(work.trees.side), grid.frame.first + row * grid.frame.pitch)
         line = advance(labels, row * columns)
         for column in range(columns):
             line[column] = sides[column] == SOURCE
+
+
+@kernel
+def write_rough_capacities(grid: Grid, first_row: int, last_row: int) -> None:
+    """For the edges that start in some rows. None is below its true capacity, so an edge that sweeps fill is full."""
+    rough, odd_edges = pointer(grid.rough_capacities), len(grid.rough_capacities) // 2
+    for arc in range(0, len(grid.steps), 2):
+        left, right = grid.spans[arc, 0], grid.spans[arc, 1]
+        for row in range(first_row, last_row):
+            if grid.origins[arc, row] == NO_EDGES:
+                continue
+            weights = advance(pointer(grid.weights), grid.origins[arc, row] + left)
+            first = grid.frame.first + row * grid.frame.pitch + grid.slots[arc] + left
+            whole = (right - left) // LANES * LANES
+            for column in range(0, whole, LANES):
+                above = _rounded_up(load(weights, column, LANES))
+                store(rough, split(first + column, odd_edges), alternate(above, 0))
+                store(rough, split(first + column + 1, odd_edges), alternate(above, 1))
+            for column in range(whole, right - left):
+                store(rough, split(first + column, odd_edges), _rounded_up(load(weights, column, 1)))
+
+
+@inline
+def _rounded_up(weights: Lanes) -> Lanes:
+    above = clamp(weights * (1 + 2.0**-23), _ROUGH_RANGE[1])
+    return convert(select(weights > 0, select(above > _ROUGH_RANGE[0], above, _ROUGH_RANGE[0]), 0.0), np.float32)
 
 
 @kernel
@@ -388,9 +281,16 @@ def advance_samples(grid: Grid, work: Work, offsets: Floats, key: np.uint64, sta
                     return False
             if not len(out):
                 break
-            _settle(grid, work)
+            settle(grid, work)
+            work.trees.cursors[CLOCK] += 1
+            progress[STAGE] = GATHERING
+        if progress[STAGE] == GATHERING and not progress[HURRY]:
+            budget = _gather_tiles(grid, work, budget)
+            if budget < 0:
+                return False
+            work.trees.cursors[CLOCK] += 1  # so that the search takes no gathered pixel's depth for known
             progress[STAGE] = SEARCHING
-        if not (progress[HURRY] or search(_forest(grid, work))):
+        if not (progress[HURRY] or search(grid_forest(grid, work))):
             return False
         _write_labels(grid, work, advance(pointer(out), progress[SAMPLE] * out.shape[1]))
         progress[SAMPLE] += 1

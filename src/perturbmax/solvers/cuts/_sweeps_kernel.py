@@ -5,7 +5,7 @@ denoising, whose minimiser's signs are a minimum cut. It does nearly all of a cu
 It only proposes a flow, in single precision: the search finishes exactly from whatever it is given.
 
 Even and odd columns are stored apart, so every neighbour is a plain vector load. A tile's edges are those
-of its 2x2 blocks, and of the blocks one pixel further up and to the left.
+of its 2x2 blocks, and of the blocks one pixel further up and to the left; and the longer ones that start in it.
 """
 
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from perturbmax._core.compiled import (
     Pointer,
     bits,
     clamp,
+    count_bits,
     inline,
     load_two,
     multiply_add,
@@ -24,10 +25,11 @@ from perturbmax._core.compiled import (
     prefetch,
     store_two,
 )
-from perturbmax.solvers.cuts._grid_layout import HALF, TILE_ROWS
+from perturbmax.solvers.cuts._grid_layout import HALF, TILE_COLUMNS, TILE_ROWS
 
 _LAG_TILES = 6
 _PREFETCH_TILES = 2
+_LEVELLING_RATE = np.float32(0.5)
 VERTICAL, DIAGONAL, ANTIDIAGONAL = 1, 2, 3  # planes of edges, after the horizontal one
 
 
@@ -43,6 +45,8 @@ class Planes(NamedTuple):
     pixels: int  # in one direction's plane, margins included
     end: int  # past the last pixel of a tile
     directions: int
+    block_directions: int
+    steps: Pointer
 
 
 @inline
@@ -110,6 +114,40 @@ def _relax_tile(planes: Planes, corner: int, up: int, odd: int, diagonals: bool,
 
 
 @inline
+def _tile_rows(planes: Planes, corner: int) -> range:
+    """Half the index of the first pixel of each row."""
+    return range(corner >> 1, min(corner + TILE_ROWS * planes.pitch, planes.end) >> 1, planes.pitch >> 1)
+
+
+@inline
+def _far_ends(planes: Planes, direction: int) -> tuple[int, int]:
+    """Where the even pixels' neighbours are stored, counted from those pixels; and the odd ones', from there."""
+    step = planes.steps[2 * direction]
+    of_even = split(step, planes.odd_pixels)
+    return of_even, split(step + 1, planes.odd_pixels) - of_even
+
+
+@inline
+def _relax_long_edges(planes: Planes, corner: int, rate: np.float32) -> None:
+    """Those that no block holds, a row of the tile at a time."""
+    excess = planes.excess
+    for direction in range(planes.block_directions, planes.directions):
+        shift, gap = _far_ends(planes, direction)
+        # Edges that share a pixel move at once here, and would overshoot at a higher rate.
+        own_rate = rate if planes.steps[2 * direction] >= TILE_COLUMNS else min(rate, _LEVELLING_RATE)
+        for start in _tile_rows(planes, corner):
+            edge = start + direction * (planes.pixels >> 1)
+            own = load_two(excess, start, planes.odd_pixels, HALF)
+            before = load_two(planes.flows, edge, planes.odd_edges, HALF)
+            wanted = multiply_add(own - load_two(excess, start + shift, gap, HALF), own_rate, before)
+            after = clamp(wanted, load_two(planes.capacities, edge, planes.odd_edges, HALF))
+            store_two(planes.flows, edge, planes.odd_edges, after)
+            moved = after - before
+            store_two(excess, start, planes.odd_pixels, own - moved)
+            store_two(excess, start + shift, gap, load_two(excess, start + shift, gap, HALF) + moved)
+
+
+@inline
 def _prefetch_tile(planes: Planes, corner: int) -> None:
     """A tile is eighty short runs of memory, which is more than a processor predicts by itself."""
     for row in range(TILE_ROWS):
@@ -133,6 +171,7 @@ def _relax_tiles(planes: Planes, corners: Pointer, count: int, diagonals: bool, 
             _prefetch_tile(planes, corners[tile + _PREFETCH_TILES])
         if tile < count:
             _relax_tile(planes, corners[tile], 0, 0, diagonals, rate)
+            _relax_long_edges(planes, corners[tile], rate)
         if tile >= lag:
             _relax_tile(planes, corners[tile - lag], 1, 1, diagonals, rate)
             if diagonals:
@@ -143,7 +182,7 @@ def _relax_tiles(planes: Planes, corners: Pointer, count: int, diagonals: bool, 
 @phase
 def sweep(planes: Planes, corners: Pointer, count: int, rate: np.float32, cold: bool) -> None:
     """Relax every edge of some tiles once. A rate of 1/2 levels an edge's ends, and 1 would swap them."""
-    if planes.directions == 2:
+    if planes.block_directions == 2:
         _relax_tiles(planes, corners, count, False, rate, cold)
     else:
         _relax_tiles(planes, corners, count, True, rate, cold)
@@ -181,8 +220,27 @@ def _block_conflicts(planes: Planes, half_corner: int, odd: int) -> int:
 
 @inline
 def has_conflict(planes: Planes, corner: int) -> bool:
-    """Whether any horizontal or vertical edge of a tile is in conflict."""
+    """Whether any edge of a tile, other than a block's diagonal, is in conflict."""
     for half_corner in _block_rows(planes, corner):
         if _block_conflicts(planes, half_corner, 0) | _block_conflicts(planes, half_corner - (planes.pitch >> 1), 1):
             return True
+    for direction in range(planes.block_directions, planes.directions):
+        shift, gap = _far_ends(planes, direction)
+        for start in _tile_rows(planes, corner):
+            own = load_two(planes.excess, start, planes.odd_pixels, HALF) > 0
+            other = load_two(planes.excess, start + shift, gap, HALF) > 0
+            edge = start + direction * (planes.pixels >> 1)
+            flows = load_two(planes.flows, edge, planes.odd_edges, HALF)
+            if bits(conflicts(own, other, flows, load_two(planes.capacities, edge, planes.odd_edges, HALF))):
+                return True
     return False
+
+
+@inline
+def count_crumbs(planes: Planes, corner: int, size: float) -> int:
+    """How many pixels of a tile have some excess of either sign, but less than this."""
+    count = 0
+    for start in _tile_rows(planes, corner):
+        excess = load_two(planes.excess, start, planes.odd_pixels, HALF)
+        count += count_bits(bits((excess > 0) & (excess < size) | (excess < 0) & (excess > -size)))
+    return count

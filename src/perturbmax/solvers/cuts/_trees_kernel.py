@@ -35,7 +35,7 @@ _ADOPTION_WORK = 40
 
 @dispatched
 def arcs_of(layout: Layout, node: int) -> Any:
-    """The range of the node's arcs."""
+    """The range of the node's arcs. No room of an arc is read before this is called for one of its ends."""
 
 
 @dispatched
