@@ -37,6 +37,9 @@ class Price:
     EXPANSION_EDGE = 2e-6
 
     # Other solvers
+    TRWS = 5e-4
+    TRWS_PIXEL = 10e-9  # in one pass
+    TRWS_VECTOR = 1.3e-9
     MAX_PRODUCT_START = 0.5  # loading Numba
     MAX_PRODUCT = 1e-4
     MAX_PRODUCT_ENTRY = 4e-8
@@ -62,6 +65,9 @@ class Budget:
     EXACT_ANSWER = 45.0  # "auto" prefers an estimate to a longer elimination
     ANNEALING = 3.0  # shared among the solves
     SHORTEST_ANNEALING = 2e-3
+    CLOSING_A_GAP = 0.01  # by message passing, beyond its usual work; shared among the solves
+    SHORTEST_CLOSING = 1e-3
+    LONE_PROOF_ON_A_GRID, PROOF_ON_A_GRID = 10.0, 2.0  # for each solve; past that, "auto" takes message passing
     QUICK_SEARCH = 1.0  # for one good labelling, to check an estimate against
     BRANCH_AND_CUT = 30.0  # measured, since HiGHS cannot be modelled
     REJECTION = 120.0

@@ -28,9 +28,10 @@ def too_large(needed: str, reason: str, limits: Limits) -> TooLargeError:
 def check_plannable(model: Model, limits: Limits, useful_entries: float = math.inf) -> None:
     """Refuse a model that is plainly too large, before any work that grows with it."""
     most_entries = max(2, min(limits.memory, useful_entries, _MOST_BYTES))
-    side = math.ceil(math.log(most_entries, max(model.max_cardinality, 2)))
-    if has_coupled_square(model, side):
-        raise too_large(f"more than {gigabytes(most_entries)}", f"width {side} or more", limits)
+    for labels in (max(model.max_cardinality, 2), 2):
+        side = math.ceil(math.log(most_entries, labels))
+        if has_coupled_square(model, side=side, labels=labels):
+            raise too_large(f"more than {gigabytes(most_entries)}", f"width {side} or more", limits)
     needed = model.num_variables * _SEARCH_BYTES_PER_VARIABLE
     if needed > limits.room:
         raise too_large(gigabytes(limits.held + needed), f"{model.num_variables} variables", limits)

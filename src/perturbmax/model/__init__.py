@@ -32,10 +32,15 @@ from perturbmax.model._factor_graph import (
     factor_graph as factor_graph,
     factor_graph_bytes as factor_graph_bytes,
 )
-from perturbmax.model._factors import Census as Census, Factor as Factor, FactorGroup as FactorGroup
+from perturbmax.model._factors import (
+    Census as Census,
+    Factor as Factor,
+    FactorGroup as FactorGroup,
+    weighted as weighted,
+)
 from perturbmax.model._grid import GridModel, lattice_of as lattice_of, with_unary as with_unary
 from perturbmax.model._grid_builders import grid_model, spin_glass
-from perturbmax.model._grid_width import has_coupled_square as has_coupled_square
+from perturbmax.model._grid_width import has_coupled_square as has_coupled_square, label_counts as label_counts
 from perturbmax.model._lattice import (
     DIRECTIONS as DIRECTIONS,
     EDGE_ENDS as EDGE_ENDS,

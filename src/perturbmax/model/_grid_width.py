@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from perturbmax._core import Bools, Floats
+from perturbmax._core import Floats, Integers
 from perturbmax.model._grid import lattice_of
 from perturbmax.model._lattice import Lattice, axis_offsets
 from perturbmax.model._model import Model, derived
@@ -12,17 +12,27 @@ from perturbmax.model._model import Model, derived
 _MOST_PLANES = 16  # of a volume, for each pair of axes
 
 
-def has_coupled_square(model: Model, side: int) -> bool:
-    """Whether a grid is seen to hold a square of coupled variables, none of which has lost a label.
+def label_counts(lattice: Lattice) -> Integers:
+    """How many labels each variable's own scores allow, in the grid's shape."""
+    if lattice.unary.min() > -np.inf:
+        return np.broadcast_to(lattice.unary.shape[-1], lattice.shape)
+    return np.count_nonzero(lattice.unary > -np.inf, axis=-1)
+
+
+def has_coupled_square(model: Model, *, side: int, labels: int) -> bool:
+    """Whether a grid is seen to hold a square of coupled variables, in which all neighbours share so many labels.
 
     Its treewidth is then at least `side`, whatever the order. False proves nothing.
     """
     lattice = lattice_of(model)
-    return lattice is not None and derived(model, (has_coupled_square, side), lambda: _search(lattice, side))
+    if lattice is None or labels > model.max_cardinality:
+        return False
+    return derived(model, (has_coupled_square, side, labels), lambda: _search(lattice, side, labels))
 
 
-def _search(lattice: Lattice, side: int) -> bool:
-    if not _keeps_every_label(lattice):
+def _search(lattice: Lattice, side: int, labels: int) -> bool:
+    labels = max(labels, _labels_that_couple(lattice))
+    if labels > lattice.unary.shape[-1]:
         return False
     directions, steps = lattice.directions(), axis_offsets(len(lattice.shape))
     long_axes = [axis for axis, step in enumerate(steps) if step in directions and lattice.shape[axis] >= side]
@@ -30,24 +40,29 @@ def _search(lattice: Lattice, side: int) -> bool:
         arrays = (lattice.unary, *(directions[steps[axis]] for axis in axes))
         unary, vertical, horizontal = (np.moveaxis(array, axes, (0, 1)) for array in arrays)
         for plane in itertools.islice(np.ndindex(vertical.shape[2:]), _MOST_PLANES):
-            if _plane_has_square(unary[:, :, *plane], vertical[:, :, *plane], horizontal[:, :, *plane], side):
-                return True
+            for top in range(0, len(unary) - side + 1, side):
+                band, between = ((slice(top, top + rows), slice(None), *plane) for rows in (side, side - 1))
+                if _has_square(unary[band], vertical[between], horizontal[band], labels):
+                    return True
     return False
 
 
-def _keeps_every_label(lattice: Lattice) -> bool:
-    """Whether the table couples its two ends, and lets a region of free variables take any one label."""
+def _labels_that_couple(lattice: Lattice) -> int:
+    """An edge whose ends share so many labels is sure to couple them, and to rule none out. It may be more than k."""
     table = lattice.table
     if table is None:
-        return lattice.unary.shape[-1] > 1
-    return bool(table.diagonal().min() > -np.inf and (table != table[0, 0]).any())
+        return 2
+    if lattice.table_forbids and min(table.diagonal().min(), lattice.unary.min()) == -np.inf:
+        return len(table) + 1
+    largest_tie = int((table == table.diagonal()[:, None]).sum(axis=1).max())
+    return min(largest_tie + 1, len(table) + int((table == table[0, 0]).all()))
 
 
-def _plane_has_square(unary: Floats, vertical: Floats, horizontal: Floats, side: int) -> bool:
-    for top in range(0, len(unary) - side + 1, side):
-        usable: Bools = unary[top : top + side].min(axis=(0, 2)) > -np.inf
-        for weights in (horizontal[top : top + side], vertical[top : top + side - 1]):
-            usable[: weights.shape[1]] &= ((weights != 0) & (weights > -np.inf)).all(axis=0)
-        if np.lib.stride_tricks.sliding_window_view(usable, side).all(axis=1).any():
-            return True
-    return False
+def _has_square(unary: Floats, vertical: Floats, horizontal: Floats, labels: int) -> bool:
+    """In a band of rows that is as high as the square."""
+    allowed = unary > -np.inf
+    is_sound = np.ones(unary.shape[1], bool)
+    for weights, shared in ((vertical, allowed[1:] & allowed[:-1]), (horizontal, allowed[:, 1:] & allowed[:, :-1])):
+        is_coupled = (weights != 0) & (weights > -np.inf) & (np.count_nonzero(shared, axis=-1) >= labels)
+        is_sound[: weights.shape[1]] &= is_coupled.all(axis=0)
+    return bool(np.lib.stride_tricks.sliding_window_view(is_sound, len(unary)).all(axis=1).any())

@@ -1,5 +1,6 @@
 """What perturb-max samples estimate. Each is a stream, so memory does not grow with the sample count."""
 
+import copy
 import itertools
 import math
 from collections.abc import Iterator
@@ -21,10 +22,12 @@ from perturbmax._core import (
 )
 from perturbmax.model import as_pairs
 from perturbmax.perturb._sampler import PerturbMax
+from perturbmax.solvers import bind_for_proofs
 
 _kernel = LazyModule("._kernel", __package__)
 
 METHOD = "perturb-max"
+_NEEDS_PROOFS = "the entropy bound needs exact maximisers"
 
 
 def perturbed_marginals(sampler: PerturbMax, *, samples: int, rng: RandomSource = None, threads: int = 1) -> Estimate:
@@ -91,25 +94,39 @@ def entropy_bound(sampler: PerturbMax, *, samples: int, rng: RandomSource = None
         sampler, samples, rng, threads: as for `perturbed_marginals`. The solver must prove its answers.
     """
     totals = RunningMean()
-    for terms in _centred_noise(sampler, samples, rng, threads, spare=0):
+    for terms, is_proved in _centred_noise(_for_proofs(sampler), samples, rng, threads, spare=0):
+        if not is_proved:
+            raise UnsupportedModelError(f"{_NEEDS_PROOFS}, and the solver did not prove them")
         totals.add(terms.sum(axis=1))
     return totals.as_estimate("upper_bound" if sampler._law.bounds_entropy else "approximation", METHOD, "perturb-max")
+
+
+def _for_proofs(sampler: PerturbMax) -> PerturbMax:
+    proving = copy.copy(sampler)
+    try:
+        proving.solver = bind_for_proofs(sampler.solver)
+    except UnsupportedModelError as error:
+        raise type(error)(f"{_NEEDS_PROOFS}, and {error}; `uncertainty` gives an approximation") from None
+    return proving
 
 
 def uncertainty(sampler: PerturbMax, *, samples: int, rng: RandomSource = None, threads: int = 1) -> Estimate:
     """Each variable's share of `entropy_bound`, of the model's shape (Maji et al. 2014); or each block's.
 
+    It is an "estimate" if the solver proves every maximiser, and otherwise an "approximation".
+
     Args:
-        sampler, samples, rng, threads: as for `entropy_bound`.
+        sampler, samples, rng, threads: as for `perturbed_marginals`.
     """
-    shares = RunningMean()
-    for terms in _centred_noise(sampler, samples, rng, threads, spare=40 * sampler.noise_shape[0]):
+    shares, is_exact = RunningMean(), True
+    for terms, is_proved in _centred_noise(sampler, samples, rng, threads, spare=40 * sampler.noise_shape[0]):
         shares.add(terms)
+        is_exact &= is_proved
     shape = (-1,) if sampler.blocks else sampler.model.shape
     return Estimate(
         value=shares.mean.reshape(shape),
         stderr=shares.stderr.reshape(shape),
-        kind="estimate",
+        kind="estimate" if is_exact else "approximation",
         method=METHOD,
         distribution="perturb-max",
         samples=shares.count,
@@ -149,23 +166,23 @@ def independence_bound(sampler: PerturbMax, *, samples: int, rng: RandomSource =
 
 def _centred_noise(
     sampler: PerturbMax, samples: int, rng: RandomSource, threads: int, spare: float
-) -> Iterator[Floats]:
+) -> Iterator[tuple[Floats, bool]]:
     """The unscaled noise on each variable's label, less a term with the noise's mean and most of its variance.
 
     That term is the variable's noise averaged under the label frequencies of the *other* samples so far,
     which are independent of it. A variable that never changes its label gets exactly zero.
+    With each batch comes whether all maximisers so far are proved.
     """
     mean = sampler._law.mean()
     batches = sampler._batches(samples, rng, threads, spare=spare + 8 * math.prod(sampler.noise_shape))
-    counts, seen, waiting = np.zeros(sampler.noise_shape), 0, []
+    counts, seen, waiting, is_proved = np.zeros(sampler.noise_shape), 0, [], True
     for batch in itertools.chain(batches, [None]):
         if batch is not None:
             if not np.all(batch.solutions.optimal):
                 if sampler.solver.abilities.proves:
                     raise TimeLimitError("the entropy bound did not get one exact maximiser within the time limit")
-                raise UnsupportedModelError(
-                    "the entropy bound needs exact maximisers, and the solver did not prove them"
-                )
+                sampler._check_feasible(batch.labels)
+                is_proved = False
             count_labels(batch.choices, counts)
             seen += len(batch.labels)
             waiting.append(batch)
@@ -179,4 +196,4 @@ def _centred_noise(
                 terms -= mean
             if sampler.scale != 1:
                 terms /= sampler.scale
-            yield terms
+            yield terms, is_proved

@@ -310,7 +310,10 @@ class PerturbMax:
 
     def _maximizers(self, answer: Solutions) -> Integers:
         if not np.all(answer.optimal):
-            if score_rows(self.model, answer.labels).min() == -np.inf:
-                raise NotFoundError(f"the solver {self.solver.name} returned labels that the model forbids")
+            self._check_feasible(answer.labels)
             warn(f"the solver {self.solver.name} left maximisers unproved, so the law may differ", AccuracyWarning)
         return answer.labels
+
+    def _check_feasible(self, labels: Integers) -> None:
+        if score_rows(self.model, labels).min() == -np.inf:
+            raise NotFoundError(f"the solver {self.solver.name} returned labels that the model forbids")

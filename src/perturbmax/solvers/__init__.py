@@ -3,7 +3,12 @@
 `__all__` is public. The names that are imported `as` themselves are for the package's other parts.
 """
 
-from perturbmax.solvers._bound import BoundSolver as BoundSolver, bind as bind, prepare_solver
+from perturbmax.solvers._bound import (
+    BoundSolver as BoundSolver,
+    bind as bind,
+    bind_for_proofs as bind_for_proofs,
+    prepare_solver,
+)
 from perturbmax.solvers._protocol import Solutions, Solver, SolverChoice as SolverChoice
 from perturbmax.solvers._quick_search import quick_search as quick_search
 from perturbmax.solvers._registry import SOLVER_NAMES, explain_solver as explain_solver

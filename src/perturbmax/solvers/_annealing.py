@@ -3,12 +3,13 @@
 from perturbmax._core import Budget, Cost, Limits, Rank
 from perturbmax.mcmc import RESTARTS, Landscape, anneal, annealing_bytes
 from perturbmax.model import Model, ReducedModel
-from perturbmax.solvers.engine import Found, Job, Search
+from perturbmax.solvers.engine import Dual, Found, Job, Search
 
 
 class Annealing(Search):
     name = "annealing"
     rank = Rank.HEURISTIC
+    dual = Dual.BOUND
 
     def __init__(self, model: Model, job: Job) -> None:
         super().__init__(model, job)

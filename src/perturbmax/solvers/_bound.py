@@ -41,6 +41,8 @@ from perturbmax.solvers._rebuilding import CheckedRebuilding, Rebuilding, table_
 from perturbmax.solvers._registry import SOLVER_NAMES, Contender, choose_engine, contenders
 from perturbmax.solvers.elimination import MaxElimination
 from perturbmax.solvers.engine import MANY_SOLVES, Engine, Job
+from perturbmax.solvers.linear import BranchAndCut
+from perturbmax.solvers.trws import TreeReweighted, paired_with_messages
 
 _HUGE_OFFSET = 1e7  # added to a smaller score, it leaves nine digits
 
@@ -232,7 +234,7 @@ class BoundSolver:
             raise engine.error(engine.reason + hint)
         if reading.forbids_penalties and job.solves > 1 and engine.cost().rank == Rank.EXACT:
             engine.solve(np.zeros((1, *self.offsets_shape)), job.limits)  # so that no later solve finds it infeasible
-        return engine
+        return paired_with_messages(engine, reading.model, job)
 
     def _contenders(self) -> list[Contender]:
         if self._job.scopes:
@@ -299,6 +301,13 @@ def bind(model: Model, choice: SolverChoice, job: Job) -> tuple[BoundSolver, Lim
         raise InvalidInputError("this method builds a new model for each sample, so give the solver's class")
     solver = BoundSolver(model, choice, job)
     return solver, job.limits.holding(solver.cost.memory, solver.name)
+
+
+def bind_for_proofs(solver: BoundSolver) -> BoundSolver:
+    """The same solver; or, where "auto" passed over a search for proofs only because it is slow, that search."""
+    if solver._choice != "auto" or solver.name != TreeReweighted.name:
+        return solver
+    return BoundSolver(solver.model, BranchAndCut.name, replace(solver._job, limits=solver._job.limits.renewed()))
 
 
 def prepare_solver(

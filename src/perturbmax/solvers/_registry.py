@@ -25,7 +25,7 @@ class Contender(NamedTuple):
 def contenders(name: str) -> list[Contender]:
     """Those that one of `SOLVER_NAMES` stands for."""
     return [
-        Contender(engine.name, engine.floor, engine)
+        Contender(engine.name, engine.floor, engine.build)
         for engine in ENGINES
         if name in ("auto", engine.name) or (name == "exact" and engine.rank == Rank.EXACT)
     ]

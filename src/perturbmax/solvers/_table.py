@@ -8,4 +8,5 @@ from perturbmax.solvers.max_product import MaxProduct
 from perturbmax.solvers.linear import LinearProgram
 from perturbmax.solvers.linear import BranchAndCut
 from perturbmax.solvers.cuts import AlphaExpansion
+from perturbmax.solvers.trws import TreeReweighted
 from perturbmax.solvers._annealing import Annealing

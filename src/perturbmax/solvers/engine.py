@@ -4,6 +4,7 @@ import math
 import sys
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from enum import Enum
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -12,7 +13,18 @@ from perturbmax._core import Cost, Floats, InfeasibleError, Integers, Limits, Ra
 from perturbmax.model import Model, ReducedModel, reduce_model
 from perturbmax.solvers._protocol import Solutions
 
-__all__ = ["MANY_SOLVES", "Engine", "Found", "Job", "Search", "Solutions", "meets", "sum_of_maxima"]
+__all__ = [
+    "MANY_SOLVES",
+    "Dual",
+    "Engine",
+    "Found",
+    "Job",
+    "Search",
+    "Solutions",
+    "is_within_rounding",
+    "meets",
+    "sum_of_maxima",
+]
 
 MANY_SOLVES = 100_000
 _ROUNDING = 64 * sys.float_info.epsilon
@@ -36,6 +48,14 @@ class Job:
     has_fallback: bool = False
 
 
+class Dual(Enum):
+    """What an engine takes from message passing, where the model is a grid."""
+
+    NOTHING = 0
+    BOUND = 1
+    LABELS_AND_BOUND = 2  # it then runs only if those are not proved best
+
+
 class Engine(ABC):
     """The base of our solvers.
 
@@ -44,6 +64,7 @@ class Engine(ABC):
 
     Attributes:
         rank: the best that its cost may state.
+        dual: for one that has no useful bound of its own, or is slow to find one.
         seconds_per_solve: modelled.
         lanes: how many solves cost as much as one.
         thread_safe: whether it allows concurrent calls. Each further thread takes `scratch_bytes`.
@@ -53,6 +74,7 @@ class Engine(ABC):
 
     name: str
     rank: ClassVar[Rank]
+    dual: ClassVar[Dual] = Dual.NOTHING
     seconds_per_solve: float
     lanes: int = 1
     thread_safe: bool = False
@@ -64,6 +86,11 @@ class Engine(ABC):
     def floor(cls, model: Model, job: Job) -> Cost:
         """The best that its cost could be. "auto" does not build an engine whose floor is already beaten."""
         return Cost(cls.rank)
+
+    @classmethod
+    def build(cls, model: Model, job: Job) -> "Engine":
+        """The engine of this name for the model. It may be another class, that suits the model's kind."""
+        return cls(model, job)
 
     @abstractmethod
     def __init__(self, model: Model, job: Job) -> None: ...
@@ -132,7 +159,12 @@ class Search(Engine):
 
 def meets(model: ReducedModel, states: Integers, score: float, bound: float) -> bool:
     """Whether a score is within its own rounding of an upper bound. Entries that it does not use play no part."""
-    return score > -math.inf and (score >= bound or score >= bound - _ROUNDING * model.magnitude_of(states))
+    return score > -math.inf and (score >= bound or is_within_rounding(score, bound, model.magnitude_of(states)))
+
+
+def is_within_rounding(score: float, bound: float, magnitude: float) -> bool:
+    """As `meets`, given the sum of the sizes of the score's terms."""
+    return score > -math.inf and score >= bound - _ROUNDING * magnitude
 
 
 def sum_of_maxima(model: ReducedModel) -> float:

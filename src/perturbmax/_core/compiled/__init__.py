@@ -31,6 +31,7 @@ from perturbmax._core.compiled._simd import (
     store,
     store_two,
     sum_lanes,
+    window,
 )
 from perturbmax._core.compiled._vector_math import exp_of_negative
 
@@ -70,5 +71,6 @@ __all__ = [
     "store_two",
     "sum_lanes",
     "uniform",
+    "window",
     "write_logistic",
 ]

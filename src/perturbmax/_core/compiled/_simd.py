@@ -255,6 +255,18 @@ def alternate(_: Any, vector: Any, first: Any) -> Any:
     return result(vector, first), lower
 
 
+@intrinsic(prefer_literal=True)
+def window(_: Any, low: Any, high: Any, first: Any) -> Any:
+    """A vector's worth of the two end to end, from lane `first` on. If that is negative, it counts back from `high`."""
+    start = first.literal_value % low.lanes
+    picks = _indices(range(start, start + low.lanes))
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.shuffle_vector(values[0], values[1], picks)
+
+    return low(low, high, first), lower
+
+
 @intrinsic
 def interleave(_: Any, even: Any, odd: Any) -> Any:
     """The inverse of `alternate`."""

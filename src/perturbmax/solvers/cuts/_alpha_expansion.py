@@ -1,5 +1,6 @@
 """Alpha-expansion (Boykov, Veksler and Zabih 2001) for pairwise models with metric edges."""
 
+import math
 from contextlib import suppress
 
 import numpy as np
@@ -12,16 +13,15 @@ from perturbmax._core import (
     Price,
     Rank,
     TimeLimitError,
-    UnsupportedModelError,
-    first_true,
 )
-from perturbmax.model import FactorGroup, Model, ReducedModel, as_pairwise
-from perturbmax.solvers.cuts._network import CutGraph, as_capacities, network_bytes, repels
-from perturbmax.solvers.engine import Found, Job, Search
+from perturbmax.model import Model, ReducedModel, as_pairwise, lattice_of
+from perturbmax.solvers.cuts._grid_expansion import GridExpansion
+from perturbmax.solvers.cuts._metrics import check_metric
+from perturbmax.solvers.cuts._network import CutGraph, as_capacities, network_bytes
+from perturbmax.solvers.engine import Engine, Found, Job, Search
 
 _WORK = "alpha-expansion"
 _WORKING_BYTES_PER_EDGE = 200
-_CHECKING_COPIES = 8
 _CHECKING_SHARE = 0.4  # of a time limit, where another solver could still answer
 
 
@@ -31,12 +31,22 @@ class AlphaExpansion(Search):
     name = "alpha-expansion"
     rank = Rank.APPROXIMATE
 
+    @classmethod
+    def floor(cls, model: Model, job: Job) -> Cost:
+        """On a grid it starts with message passing, so that is always the faster."""
+        return Cost(cls.rank, 0.0 if lattice_of(model) is None else math.inf)
+
+    @classmethod
+    def build(cls, model: Model, job: Job) -> Engine:
+        lattice = lattice_of(model)
+        return cls(model, job) if lattice is None else GridExpansion(model, job, lattice)
+
     def __init__(self, model: Model, job: Job) -> None:
         super().__init__(model, job)
         self._pairwise, left = as_pairwise(model, self.name, self.limits)
         checking = left.attempt(_CHECKING_SHARE) if job.has_fallback else left
         for group in self._pairwise.groups:
-            _check_metric(group, model.max_cardinality, checking)
+            check_metric(group, model.max_cardinality, checking)
         count, edges = model.num_variables, len(self._pairwise.edges)
         self._memory = left.held - self.limits.held + 2 * self.model.unary.nbytes + network_bytes(count, edges)
         self.seconds_per_solve = model.max_cardinality * (Price.EXPANSION_MOVE + edges * Price.EXPANSION_EDGE)
@@ -78,31 +88,3 @@ class AlphaExpansion(Search):
                 cut.add(as_capacities(*(group.lookup(factors, corner) for corner in corners)))
         switches, _ = cut.network().best_labels(cut.lead, limits)
         return np.where(switches, label, labels)
-
-
-def _check_metric(group: FactorGroup, states: int, limits: Limits) -> None:
-    """Every move's table must be submodular: the triangle inequality, read for scores."""
-    if group.shape != (states, states):
-        raise _not_metric(group, 0)
-    if group.weights is not None:  # only the signs of the weights matter
-        group = group.take(np.unique([group.weights.argmin(), group.weights.argmax()]))
-    bytes_each = _CHECKING_COPIES * 8 * group.entries
-    limits.check_memory(bytes_each, _WORK)
-    for rows in limits.pieces(group.size, bytes_each, _WORK):
-        tables = group.take(rows).expanded()
-        is_new = np.append(True, (tables[1:] != tables[:-1]).any(axis=(1, 2)))
-        tables = tables[is_new]
-        is_unusable = ~np.isfinite(tables).all(axis=(1, 2))
-        for label in range(states):
-            if is_unusable.any():
-                break
-            limits.check_time(_WORK)
-            own = slice(label, label + 1)
-            is_unusable |= repels(tables, tables[:, :, own], tables[:, own, :], tables[:, own, own]).any(axis=(1, 2))
-        if is_unusable.any():
-            raise _not_metric(group, rows.start + int(np.flatnonzero(is_new)[first_true(is_unusable)]))
-
-
-def _not_metric(group: FactorGroup, row: int) -> UnsupportedModelError:
-    edge = tuple(group.scopes[row].tolist())
-    return UnsupportedModelError(f"alpha-expansion needs finite, metric edges, but edge {edge} is not one")

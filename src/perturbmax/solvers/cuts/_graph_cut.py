@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from perturbmax._core import Cost, Floats, Limits, NotSubmodularError, Price, Rank, first_true, joined
-from perturbmax.model import FactorGroup, Model, ReducedModel, census, reduce_model
+from perturbmax.model import FactorGroup, Model, ReducedModel, census, has_coupled_square, reduce_model
 from perturbmax.solvers.cuts._network import (
     CutGraph,
     Network,
@@ -32,6 +32,8 @@ class GraphCut(Engine):
         return Cost(cls.rank, job.solves * _seconds_per_solve(model.num_variables, census(model).factors))
 
     def __init__(self, model: Model, job: Job) -> None:
+        if has_coupled_square(model, side=2, labels=3):  # which spares reducing a large grid
+            raise NotSubmodularError(f"a graph cut needs binary variables, not {model.max_cardinality} states")
         self._solves = job.solves
         self._model, self._limits = reduce_model(model, job.limits)
         _check_representable(self._model, self._limits)

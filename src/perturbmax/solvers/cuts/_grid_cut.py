@@ -65,8 +65,7 @@ class GridCut(Engine):
         self._frame = frame = Frame.around(self._lattice)
         if frame.pixels > _MOST_PIXELS:
             raise TooLargeError(f"the grid cut takes at most {_MOST_PIXELS} pixels, margins included")
-        swept = frame.directions / 2 * frame.swept_rows * frame.pitch
-        self.seconds_per_solve = Price.GRID_CUT + swept * Price.GRID_CUT_PIXEL
+        self.seconds_per_solve = cut_seconds(frame)
         self.scratch_bytes = frame.work_bytes
         self._grid: Grid | None = None
         self._idle: queue.SimpleQueue[Work] = queue.SimpleQueue()
@@ -120,6 +119,11 @@ class GridCut(Engine):
             grid.base_flows[:] = work.flows
             self._idle.put(work)
         return grid
+
+
+def cut_seconds(frame: Frame) -> float:
+    """Modelled."""
+    return Price.GRID_CUT + frame.directions / 2 * frame.swept_rows * frame.pitch * Price.GRID_CUT_PIXEL
 
 
 def new_cut(lattice: Lattice) -> Grid:

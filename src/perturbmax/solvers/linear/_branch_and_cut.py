@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from perturbmax._core import Budget, Cost, Floats, Integers, Limits, Rank, TimeLimitError, UnsupportedModelError
+from perturbmax._core import Budget, Cost, Floats, Integers, Limits, Price, Rank, TimeLimitError, UnsupportedModelError
 from perturbmax.mcmc import anneal, polish
-from perturbmax.model import MILDEST_PENALTY, Model, ReducedModel
+from perturbmax.model import MILDEST_PENALTY, Model, ReducedModel, label_counts, lattice_of
 from perturbmax.solvers.cuts import AlphaExpansion
-from perturbmax.solvers.engine import Found, Job, meets
+from perturbmax.solvers.engine import Dual, Found, Job, meets
 from perturbmax.solvers.linear._highs import maximize_within, set_objective
 from perturbmax.solvers.linear._relaxation import BYTES_PER_NONZERO, LinearProgram, check_feasible
 
@@ -28,6 +28,22 @@ class BranchAndCut(LinearProgram):
 
     name = "branch-and-cut"
     rank = Rank.CONVERGENT
+    dual = Dual.LABELS_AND_BOUND
+
+    @classmethod
+    def floor(cls, model: Model, job: Job) -> Cost:
+        """On a grid of more than two labels, a proof that would take long is not worth waiting for.
+
+        Message passing comes close there in a small part of the time, which it does not on a frustrated binary grid.
+        """
+        lattice = lattice_of(model)
+        if lattice is None or model.max_cardinality <= 2:
+            return Cost(cls.rank)
+        choices = label_counts(lattice)
+        nonzeros = 2 * len(lattice.edge_weights) * float(np.square(choices[choices > 1]).sum()) / choices.size
+        seconds = _RELAXATIONS_PER_SOLVE * nonzeros * Price.LINEAR_PROGRAM_NONZERO
+        patience = Budget.LONE_PROOF_ON_A_GRID if job.solves == 1 else Budget.PROOF_ON_A_GRID
+        return Cost(cls.rank if seconds <= patience else Rank.LAST_RESORT)
 
     def __init__(self, model: Model, job: Job) -> None:
         super().__init__(model, job)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from perturbmax._core import Budget, Cost, Floats, Integers, LazyModule, Limits, Price, Rank, joined
-from perturbmax.model import FactorGraph, Model, ReducedModel, factor_graph, factor_graph_bytes
-from perturbmax.solvers.engine import Found, Job, Search
+from perturbmax.model import FactorGraph, Model, ReducedModel, factor_graph, factor_graph_bytes, has_coupled_square
+from perturbmax.solvers.engine import Dual, Found, Job, Search
 
 _kernel = LazyModule("._kernel", __package__)
 
@@ -34,10 +34,12 @@ class _Layout(NamedTuple):
 class MaxProduct(Search):
     name = "max-product"
     rank = Rank.EXACT
+    dual = Dual.BOUND
 
     @classmethod
     def floor(cls, model: Model, job: Job) -> Cost:
-        return Cost(cls.rank, Price.MAX_PRODUCT_START + job.solves * _seconds_without_factors(model))
+        rank = Rank.LAST_RESORT if has_coupled_square(model, side=2, labels=2) else cls.rank
+        return Cost(rank, Price.MAX_PRODUCT_START + job.solves * _seconds_without_factors(model))
 
     def __init__(self, model: Model, job: Job) -> None:
         super().__init__(model, job)
