@@ -142,6 +142,48 @@ def offset_edges(shape, offset):
     return np.stack([np.ravel_multi_index(ends.T, shape) for ends in (places, places + offset)], axis=1)
 
 
+def distances(labels):
+    return np.abs(np.subtract.outer(np.arange(labels), np.arange(labels))).astype(float)
+
+
+METRICS = {
+    "potts": lambda rng, labels: np.eye(labels),
+    "truncated": lambda rng, labels: -np.minimum(distances(labels), rng.integers(1, 7)),
+    "shifted root": lambda rng, labels: 5 - np.sqrt(distances(labels)),
+    "one way": lambda rng, labels: -np.triu(distances(labels)),
+}
+TABLES = METRICS | {
+    "quadratic": lambda rng, labels: -np.minimum(distances(labels) ** 2, rng.integers(2, 30)),
+    "random": lambda rng, labels: rng.normal(size=(labels, labels)),
+    "random band": lambda rng, labels: rng.random((labels, labels)) * (distances(labels) <= rng.integers(5)),
+    "flat": lambda rng, labels: np.full((labels, labels), 3.0),
+    "no jumps": lambda rng, labels: np.where(distances(labels) > 1, -np.inf, -distances(labels)),
+    "holes": lambda rng, labels: np.where(rng.random((labels, labels)) < 0.2, -np.inf, rng.normal(size=(labels,) * 2)),
+    "penalties": lambda rng, labels: np.where(distances(labels) > 1, -1e12, rng.normal(size=(labels, labels))),
+}
+_SMALL_GRIDS = [((3, 3), 2), ((2, 2, 2), 3), ((2, 3), 4), ((2, 2), 9), ((3,), 17), ((9,), 2), ((1, 2, 1, 2), 7)]
+
+
+@st.composite
+def table_grids(draw, tables=tuple(TABLES), sizes=(*_SMALL_GRIDS, ((1, 1), 3), ((2, 2), 1))):
+    """A grid that is small enough to enumerate, and its factors, worked out apart from it."""
+    rng, kind, (shape, labels) = draw(generators), draw(st.sampled_from(tables)), draw(st.sampled_from(sizes))
+    table, unary = TABLES[kind](rng, labels), rng.normal(size=(*shape, labels))
+    unary[(rng.random(unary.shape) < draw(st.sampled_from([0, 0, 0.3]))) & (unary < unary.max(-1)[..., None])] = -np.inf
+    offsets = np.eye(len(shape), dtype=int)
+    if draw(st.booleans()):
+        offsets = rng.permutation(forward_offsets(len(shape), 2))[:4]
+    may_repel = kind not in ("no jumps", "holes", "penalties") and tables != tuple(METRICS)
+    lowest, scale = draw(st.sampled_from([0, -1 * may_repel])), draw(st.sampled_from([0.01, 1, 1, 3, 100]))
+    weights = [scale * rng.uniform(lowest, 1, np.maximum(shape - abs(offset), 0)) for offset in offsets]
+    weights = [np.where(rng.random(own.shape) < 0.1, 0.0, own) for own in weights]
+    factors = [((variable,), scores) for variable, scores in enumerate(unary.reshape(-1, labels))]
+    for offset, own in zip(offsets, weights, strict=True):
+        edges = zip(offset_edges(shape, offset), own.ravel(), strict=True)
+        factors += [(tuple(ends), weight * table) for ends, weight in edges if weight]
+    return pm.grid_model(unary, weights=weights, offsets=offsets, table=table), factors
+
+
 def chain(count, states):
     """Its edges share one table."""
     rng = np.random.default_rng(0)

@@ -81,11 +81,11 @@ def test_grids_too_wide_to_prove_are_left_out_or_approximated_unless_a_solver_is
     table, notes = run("entropy_bounds", *wide, draw=True)
     rows = where(table, panel="bounds", quantity="perturb_max_bound")
     assert (set(rows["sign"]), set(rows["kind"])) == ({"attractive"}, {"approximation"})
-    assert "alpha-expansion" in notes
+    assert "message passing" in notes
     assert "Mixed couplings are left out" in notes
     table, notes = run("entropy_bounds", *wide, "solver=annealing", draw=True)
     assert set(where(table, panel="bounds", solver="annealing")["sign"]) == {"attractive", "mixed"}
-    assert "alpha-expansion" not in notes
+    assert "message passing" not in notes
 
 
 @pytest.mark.parametrize(("noise", "kind"), [("logistic", "upper_bound"), ("normal", "approximation")])

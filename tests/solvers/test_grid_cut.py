@@ -132,6 +132,13 @@ def test_any_attractive_table_is_cut_exactly(rng, shape, sign):
     assert pm.maximize(model, "grid-cut").score == pytest.approx(BruteForce.of(model).scores.max())
 
 
+@pytest.mark.parametrize(("shape", "weight"), [((90, 90), 4.0), ((90, 90), 20.0), ((20, 20, 20), 2.0)])
+def test_a_whole_grid_near_a_tie(shape, weight):
+    noise = np.random.default_rng(0).gumbel(size=(3, *shape, 2))
+    model = pm.grid_model(np.zeros((*shape, 2)), weights=weight)
+    check_against_pymaxflow(model, noise, pm.PerturbMax(model).solve(noise))
+
+
 def test_a_solve_that_is_paused_and_whose_clock_wraps(monkeypatch):
     monkeypatch.setattr(_grid_cut, "_ROUNDS", [(0, 0.5, 0, 999)])
     model, pauses = pm.spin_glass((200, 200), coupling=4.0, rng=0), []

@@ -61,6 +61,7 @@ class Budget:
     BATCH = 0.01  # of samples: long enough to hide Python's overhead, and short enough for the cache
     PIECE = 0.03  # between two looks at the clock
     ORDER_SEARCH = 1.5
+    GRID_ORDER_SEARCH = 4e-3
     PLANNING_BESIDE_A_CUT = 5.0  # the count of solves to come is only a guess, so no saving justifies more
     EXACT_ANSWER = 45.0  # "auto" prefers an estimate to a longer elimination
     ANNEALING = 3.0  # shared among the solves

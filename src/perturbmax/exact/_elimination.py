@@ -25,7 +25,7 @@ from perturbmax.exact._leaves import depth, leaf_entries
 from perturbmax.exact._passes import Conditional, Pass, softmax
 from perturbmax.exact._plan import make_plan
 from perturbmax.exact._planning import check_order_memory, check_plannable, choose_order
-from perturbmax.model import Model, reduce_model
+from perturbmax.model import GridModel, Model, census, reduce_model
 
 T = TypeVar("T")
 
@@ -37,6 +37,7 @@ _KEPT_SHARE = 0.25  # of the room, for the messages that a backward pass keeps i
 _BLOCK_ENTRIES = 2**18  # the temporary arrays of the arithmetics on logs
 _BUFFER_ENTRIES = 2**14  # NumPy's own, while it broadcasts
 _BELIEF_COPIES = 4
+_WHOLE = 0.95  # a grid that evidence leaves this share of its edges still has a grid's best orders
 
 
 class Task(Enum):
@@ -75,7 +76,9 @@ class Elimination:
         self._shape = (model.num_variables, model.max_cardinality)
         self.unwatched, limits = reduce_model(model, limits)
         self.model = self.unwatched.with_scopes(watched, limits)
-        self.order = choose_order(self.model, limits, uses, useful_entries)
+        is_grid = isinstance(model, GridModel) and self.model.census.factors >= _WHOLE * census(model).factors
+        is_reused_grid = is_grid and uses > 1 and not watched  # a single use has no long search anyway
+        self.order = choose_order(self.model, limits, uses, useful_entries, is_grid=is_reused_grid)
         leaves = len(self.order.variables) + self.model.census.factors
         check_order_memory(leaves * (_PLAN_BYTES + _TABLE_BYTES), self.order, limits)
         self._plan = make_plan(self.model, self.order.variables, limits)

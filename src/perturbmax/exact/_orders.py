@@ -4,10 +4,10 @@ import heapq
 import itertools
 import math
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from perturbmax._core import Limits, Price
+from perturbmax._core import Budget, Limits, Price
 
 _WORK = "the search for an elimination order"
 _SEARCH_SHARE = 0.5  # of the work that a better order might save
@@ -32,12 +32,14 @@ class Goal(NamedTuple):
         ceiling: an order with a larger message is of no use.
         uses: how many times the order will be run.
         budget: the modelled seconds after which a search that has an order stops.
+        is_grid: orders that suit a grid are tried too. No long search follows if one fits, and none if all are useless.
     """
 
     fits: int
     ceiling: int
     uses: float
     budget: float
+    is_grid: bool = False
 
     def merit(self, order: Order) -> tuple[int, int]:
         """Lower is better."""
@@ -61,6 +63,9 @@ def find_order(cardinalities: Sequence[int], scopes: Iterable[list[int]], goal: 
     """
     graph = _interaction_graph(cardinalities, scopes, limits)
     best = _evaluate(graph, list(graph.neighbours), goal.ceiling)
+    if goal.is_grid:
+        found_orders = [best, *(_evaluate(graph, order, goal.ceiling) for order in _checkerboard_orders(graph))]
+        best = min(filter(None, found_orders), key=goal.merit, default=None)
     spent = 0.0
     for attempt in itertools.count():
         width = best.width if best else math.log2(goal.ceiling)
@@ -80,13 +85,14 @@ def _is_worth_trying(attempt: int, spent: float, best: Order | None, goal: Goal)
     """`spent` includes this attempt."""
     is_sure = attempt < _SURE_ATTEMPTS
     if best is None:
-        return is_sure
+        return is_sure and not goal.is_grid
     if not is_sure and best.work > _BEYOND_USE * goal.ceiling:
         return False
     if best.largest > goal.fits:
         return is_sure or spent <= goal.budget
     saving = goal.uses * best.work * Price.SUMMED_ENTRY * _SEARCH_SHARE
-    return best.width > 1 and spent <= saving and (attempt <= 1 or spent <= goal.budget)
+    budget = min(goal.budget, Budget.GRID_ORDER_SEARCH) if goal.is_grid else goal.budget
+    return best.width > 1 and spent <= saving and (attempt <= 1 or spent <= budget)
 
 
 def _interaction_graph(cardinalities: Sequence[int], scopes: Iterable[list[int]], limits: Limits) -> _Graph:
@@ -128,6 +134,16 @@ def _sweep(graph: _Graph) -> list[int]:
             corner = _breadth_first(graph, variable)[-1]
             swept.update(dict.fromkeys(reversed(_breadth_first(graph, corner))))
     return list(swept)
+
+
+def _checkerboard_orders(graph: _Graph) -> Iterator[list[int]]:
+    """Each colour of a checkerboard first, which is cheap, and then a sweep over the half that is left."""
+    swept = _sweep(graph)
+    colours: dict[int, bool] = {}
+    for variable in graph.limits.each(swept, _WORK):
+        colours[variable] = any(colours.get(other) is False for other in graph.neighbours[variable])
+    for first in (False, True):
+        yield sorted(swept, key=lambda variable: colours[variable] != first)
 
 
 def _breadth_first(graph: _Graph, start: int) -> list[int]:

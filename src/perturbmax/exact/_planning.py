@@ -38,12 +38,13 @@ def check_plannable(model: Model, limits: Limits, useful_entries: float = math.i
     limits.check_expected_time(model.num_variables * Price.ELIMINATED_VARIABLE, WORK)
 
 
-def choose_order(model: ReducedModel, limits: Limits, uses: float, useful_entries: float) -> Order:
+def choose_order(model: ReducedModel, limits: Limits, uses: float, useful_entries: float, *, is_grid: bool) -> Order:
     """An order whose largest message fits the memory.
 
     Args:
         uses: how often it will run.
         useful_entries: one with a larger message is of no use to the caller.
+        is_grid: see `Goal`.
     """
     neighbours = sum(group.size * group.arity * (group.arity - 1) for group in model.groups)
     graph_bytes = len(model.cardinalities) * _SEARCH_BYTES_PER_VARIABLE + 2 * neighbours * BYTES_PER_NEIGHBOUR
@@ -55,6 +56,7 @@ def choose_order(model: ReducedModel, limits: Limits, uses: float, useful_entrie
         ceiling=int(max(1, min(most_entries * _HOPELESS_FACTOR, useful_entries, _MOST_BYTES // _BYTES_PER_ENTRY))),
         uses=uses,
         budget=min(Budget.ORDER_SEARCH, _SEARCH_SHARE * limits.seconds_left),
+        is_grid=is_grid,
     )
 
     def search() -> Order | None:

@@ -97,12 +97,12 @@ class ModelSettings(NoiseSettings):
         """For a spin glass."""
         is_wide_potts = self.labels > 2 and sign == "attractive" and self.is_too_wide(side)
         model = self.spin_glass(seeds, side, sign, coupling, instance)
-        return self.sampler(model, "alpha-expansion" if is_wide_potts else self.solver)
+        return self.sampler(model, "trws" if is_wide_potts else self.solver)
 
     def solver_notes(self, side: int) -> Iterator[Note]:
         """What `grid_sampler` does unasked."""
         if self.labels > 2 and self.is_too_wide(side):
-            yield Note(f"Attractive Potts grids this wide are solved by alpha-expansion. {SLOW_PROOFS}")
+            yield Note(f"Attractive Potts grids this wide are solved by message passing. {SLOW_PROOFS}")
 
 
 def as_approximations(rows: Iterable[Row]) -> Iterator[Row]:

@@ -3,6 +3,7 @@
 from perturbmax.segmentation._cuts import sampler_for as sampler_for
 from perturbmax.segmentation._images import (
     fitted_shape as fitted_shape,
+    open_upright as open_upright,
     png_bytes as png_bytes,
     read_image,
     resized as resized,

@@ -41,7 +41,6 @@ from perturbmax.solvers._rebuilding import CheckedRebuilding, Rebuilding, table_
 from perturbmax.solvers._registry import SOLVER_NAMES, Contender, choose_engine, contenders
 from perturbmax.solvers.elimination import MaxElimination
 from perturbmax.solvers.engine import MANY_SOLVES, Engine, Job
-from perturbmax.solvers.linear import BranchAndCut
 from perturbmax.solvers.trws import TreeReweighted, paired_with_messages
 
 _HUGE_OFFSET = 1e7  # added to a smaller score, it leaves nine digits
@@ -304,10 +303,18 @@ def bind(model: Model, choice: SolverChoice, job: Job) -> tuple[BoundSolver, Lim
 
 
 def bind_for_proofs(solver: BoundSolver) -> BoundSolver:
-    """The same solver; or, where "auto" passed over a search for proofs only because it is slow, that search."""
+    """The same solver; or, where "auto" may have passed over a proof only because it is slow, its choice otherwise.
+
+    Raises:
+        TooLargeError: if no solver that proves fits the limits.
+    """
     if solver._choice != "auto" or solver.name != TreeReweighted.name:
         return solver
-    return BoundSolver(solver.model, BranchAndCut.name, replace(solver._job, limits=solver._job.limits.renewed()))
+    job = replace(solver._job, limits=solver._job.limits.renewed(), needs_proofs=True)
+    proving = BoundSolver(solver.model, "auto", job)
+    if proving.cost.rank > Rank.CONVERGENT:
+        raise TooLargeError("no solver that proves them fits the limits")
+    return proving
 
 
 def prepare_solver(

@@ -36,7 +36,7 @@ def _search(model: Model, limits: Limits) -> Integers | None:
     for name, solves, allowed, share in attempts:
         with suppress(UnsupportedModelError):
             allowed = allowed.attempt(share).holding(8 * model.num_variables * model.max_cardinality, name)
-            solver, left = bind(model, name, Job(solves, allowed))
+            solver, left = bind(model, name, Job(solves, allowed, needs_bounds=False))
             answer = solver.answers(np.zeros((1, *solver.offsets_shape)), left)
             score = score_rows(model, answer.labels)[0]
             if score > best_score:

@@ -9,8 +9,8 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from perturbmax._core import Cost, Floats, InfeasibleError, Integers, Limits, Rank, checkpoint
-from perturbmax.model import Model, ReducedModel, reduce_model
+from perturbmax._core import Budget, Cost, Floats, InfeasibleError, Integers, Limits, Rank, checkpoint
+from perturbmax.model import GridModel, Model, ReducedModel, reduce_model
 from perturbmax.solvers._protocol import Solutions
 
 __all__ = [
@@ -39,6 +39,8 @@ class Job:
         scopes: if given, offsets change the flat tables of these scopes, and not single variables.
         rival_seconds: for all solves, by the best other solver so far. No study need go on past that.
         has_fallback: whether another solver will be tried if this one runs out of time with no answer.
+        needs_bounds: whether an answer that is not proved is of more use with a tight upper bound.
+        needs_proofs: whether a proof is worth any wait.
     """
 
     solves: int
@@ -46,6 +48,18 @@ class Job:
     scopes: tuple[tuple[int, ...], ...] = ()
     rival_seconds: float = math.inf
     has_fallback: bool = False
+    needs_bounds: bool = True
+    needs_proofs: bool = False
+
+    def patience_for_a_proof(self, model: Model) -> float:
+        """The modelled seconds a solve past which "auto" prefers message passing, which needs a grid.
+
+        With more than two labels that comes close in a small part of the time. On a frustrated binary grid it does not.
+        """
+        may_pass_messages = self.has_fallback and not self.scopes and isinstance(model, GridModel)
+        if self.needs_proofs or not may_pass_messages or model.max_cardinality <= 2:
+            return math.inf
+        return Budget.LONE_PROOF_ON_A_GRID if self.solves == 1 else Budget.PROOF_ON_A_GRID
 
 
 class Dual(Enum):

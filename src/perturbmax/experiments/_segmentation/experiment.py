@@ -1,18 +1,16 @@
 """Masks beside OpenCV's grabCut, and whether the uncertainty knows where they are wrong."""
 
-import base64
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 from scipy import ndimage
 
 from perturbmax._core import Bools, Bytes, Floats, LazyModule, Singles
 from perturbmax.experiments import UNKNOWN, Row, Seeds, Task, _doubts, grid, row, setting
 from perturbmax.experiments._optional import optional_package
 from perturbmax.experiments._photographs import Photograph, free_photograph, load, names_in
+from perturbmax.experiments._thumbnails import picture_row
 from perturbmax.segmentation import Segmentation, Strokes, segment
 
 _metrics = LazyModule("sklearn.metrics")
@@ -31,7 +29,7 @@ _THIN_RADIUS = 6
 _NEAR_BOUNDARY = 8
 _CLEAR_OF_OBJECT = 3
 _CLUTTER_RADIUS = 8.0
-_THUMBNAIL = (300, 300)
+_THUMBNAIL = 300
 _REAL_PHOTOGRAPH = "coffee"
 _OBJECT_COLOUR, _BACKGROUND_COLOUR = (255, 0, 0), (0, 0, 255)  # as users paint them
 
@@ -80,7 +78,7 @@ def quality(config: Config, seeds: Seeds, photograph: str) -> Iterator[Row]:
             yield row("mean_uncertainty", "estimate", uncertainty, UNKNOWN, region=region)
     if photograph in names_in(config.photos, config.count)[: config.pictures]:
         yield from _pictures(result, photo.strokes)
-        yield _picture("truth", _grey(photo.truth))
+        yield picture_row("truth", _grey(photo.truth), _THUMBNAIL)
 
 
 def real_photograph(config: Config, seeds: Seeds, photograph: str) -> Iterator[Row]:
@@ -153,17 +151,7 @@ def _pictures(result: Segmentation, strokes: Strokes) -> Iterator[Row]:
         "probability": _grey(result.probability),
         "uncertainty": _grey(result.uncertainty),
     }
-    return (_picture(name, pixels) for name, pixels in layers.items())
-
-
-def _picture(name: str, pixels: Bytes) -> Row:
-    """A thumbnail as base64 JPEG, which the pipeline stores beside the table."""
-    image = Image.fromarray(pixels)
-    image.thumbnail(_THUMBNAIL)
-    buffer = io.BytesIO()
-    image.save(buffer, "JPEG", quality=85)
-    encoded = base64.b64encode(buffer.getvalue()).decode()
-    return row("picture", "approximation", np.nan, UNKNOWN, region=name, picture=encoded)
+    return (picture_row(name, pixels, _THUMBNAIL) for name, pixels in layers.items())
 
 
 def _grey(shares: Bools | Singles) -> Bytes:

@@ -1,15 +1,12 @@
 """The quality of the segmentations and of their uncertainty, and some of them as pictures."""
 
-import base64
-import io
 import string
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from PIL import Image
 
+from perturbmax.experiments._thumbnails import decoded
 from perturbmax.figures import BLACK, Panel, Plate, Series, diagonal, listed, marks, page_width, plate, upright, where
 
 _MAPS = {
@@ -76,8 +73,7 @@ def _layer(figure: Figure, column: list[Axes], names: list[str], pictures: pd.Da
     for axes, name in zip(column, names, strict=True):
         axes.set(xticks=[], yticks=[], frame_on=False)
         if name in encoded:
-            pixels = np.asarray(Image.open(io.BytesIO(base64.b64decode(encoded[name]))))
-            axes.imshow(pixels / 255, colours, vmin=0, vmax=1)
+            axes.imshow(decoded(encoded[name]), colours, vmin=0, vmax=1)
         else:
             axes.text(0.5, 0.5, "none is known", ha="center", va="center")
     if scale:

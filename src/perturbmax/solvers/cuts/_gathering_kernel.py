@@ -13,7 +13,11 @@ from perturbmax._core.compiled import inline, phase
 from perturbmax.solvers.cuts._trees import CLOCK, ROOT
 from perturbmax.solvers.cuts._trees_kernel import Forest, activate, arcs_of, far_end, push, reverse, room
 
-_MOST_NODES = 512
+# As shares of a typical capacity:
+_LEAST_ROOM = 0.04  # that an edge must have both ways
+_MOST_EXCESS = 0.05  # of a node that joins; so a cluster covers a region near a tie, and stops at its shore
+
+_MOST_NODES = 2**20
 
 
 @inline
@@ -22,7 +26,7 @@ def is_gathered(forest: Forest, node: int) -> bool:
 
 
 @inline
-def _grow_cluster(forest: Forest, seed: int, least_room: float) -> int:
+def _grow_cluster(forest: Forest, seed: int, capacity: float) -> int:
     """List a breadth-first tree in `orphans`, which is idle until the search. Returns its size."""
     layout, members, clock = forest.layout, forest.orphans, forest.cursors[CLOCK]
     members[0] = seed
@@ -33,8 +37,9 @@ def _grow_cluster(forest: Forest, seed: int, least_room: float) -> int:
         scanned += 1
         for arc in arcs_of(layout, node):
             other = far_end(layout, node, arc)
-            is_wide = min(room(layout, node, arc, 0), room(layout, node, arc, 1)) > least_room
-            if is_wide & (forest.checked_at[other] != clock):
+            is_wide = min(room(layout, node, arc, 0), room(layout, node, arc, 1)) > _LEAST_ROOM * capacity
+            is_small = abs(forest.excess[other]) < _MOST_EXCESS * capacity
+            if is_wide & is_small & (forest.checked_at[other] != clock):
                 forest.checked_at[other] = clock
                 forest.parent[other] = reverse(layout, arc)
                 members[size] = other
@@ -75,12 +80,12 @@ def _activate_conflicts(forest: Forest, node: int) -> None:
 
 
 @phase
-def gather(forest: Forest, seed: int, least_room: float) -> int:
-    """Gather a cluster around `seed`, along edges that have more than `least_room` both ways. Returns its size.
+def gather(forest: Forest, seed: int, capacity: float) -> int:
+    """Gather a cluster around `seed`, in a graph whose edges typically have this capacity. Returns its size.
 
     No edge becomes full, and none ceases to be.
     """
-    size, members = _grow_cluster(forest, seed, least_room), forest.orphans
+    size, members = _grow_cluster(forest, seed, capacity), forest.orphans
     for member in range(size - 1, 0, -1):
         _pass_upwards(forest, np.int64(members[member]))
     for member in range(size):

@@ -52,11 +52,7 @@ _BAND_TILES = 32
 _CACHED_PIXELS = 2**15
 _REACH_OF_A_LAYER = 8
 _ROUGH_RANGE = (1e-30, 1e30)  # keeps single precision clear of denormals and of overflow
-
-# As shares of a typical capacity:
-_CRUMB = 0.025  # an excess below this would take the search many paths to fill an edge with
-_LEAST_ROOM = 0.04  # that an edge must have both ways, for excess to be gathered along it
-
+_CRUMB = 0.025  # of a typical capacity: with less excess than this, the search needs many paths to fill an edge
 _GATHERING_WORK = 100  # for one pixel, in sweeps
 
 
@@ -216,7 +212,7 @@ def _gather_tiles(grid: Grid, work: Work, budget: int) -> int:
             start = corner + line * frame.pitch
             for pixel in range(start, start + min(TILE_COLUMNS, frame.columns - column)):
                 if not is_gathered(forest, pixel):
-                    budget -= _GATHERING_WORK * gather(forest, pixel, _LEAST_ROOM * grid.typical_capacity)
+                    budget -= _GATHERING_WORK * gather(forest, pixel, grid.typical_capacity)
     progress[FRONT] = 0
     return max(budget, 0)
 

@@ -37,7 +37,8 @@ class MaxElimination(Engine):
         if job.rival_seconds < math.inf and self._planning_seconds > Budget.PLANNING_BESIDE_A_CUT:
             raise TooLargeError(f"planning an elimination would take about {self._planning_seconds:.2g} s")
         limits = job.limits.attempt(_TIME_SHARE) if job.has_fallback else job.limits
-        useful_seconds = min(job.rival_seconds / job.solves, 1e3 * limits.patience)
+        patience = job.patience_for_a_proof(model)
+        useful_seconds = min(job.rival_seconds / job.solves, 1e3 * limits.patience, patience)
         self._exact = exact = Elimination(
             model,
             limits,
@@ -71,6 +72,8 @@ class MaxElimination(Engine):
             raise TooLargeError("the model with these tables is too wide to eliminate in batches")
         else:
             self.seconds_per_solve = cells * Price.MAXIMISED_ENTRY + variables * Price.MAXIMISED_VARIABLE
+        if self.seconds_per_solve > patience:
+            raise TooLargeError(f"elimination would take about {self.seconds_per_solve:.2g} s a solve")
         self._program: Program | None = None
         self._lock = threading.Lock()
 

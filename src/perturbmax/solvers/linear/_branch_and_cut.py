@@ -32,17 +32,12 @@ class BranchAndCut(LinearProgram):
 
     @classmethod
     def floor(cls, model: Model, job: Job) -> Cost:
-        """On a grid of more than two labels, a proof that would take long is not worth waiting for.
-
-        Message passing comes close there in a small part of the time, which it does not on a frustrated binary grid.
-        """
-        lattice = lattice_of(model)
-        if lattice is None or model.max_cardinality <= 2:
+        lattice, patience = lattice_of(model), job.patience_for_a_proof(model)
+        if lattice is None or patience == math.inf:
             return Cost(cls.rank)
         choices = label_counts(lattice)
         nonzeros = 2 * len(lattice.edge_weights) * float(np.square(choices[choices > 1]).sum()) / choices.size
         seconds = _RELAXATIONS_PER_SOLVE * nonzeros * Price.LINEAR_PROGRAM_NONZERO
-        patience = Budget.LONE_PROOF_ON_A_GRID if job.solves == 1 else Budget.PROOF_ON_A_GRID
         return Cost(cls.rank if seconds <= patience else Rank.LAST_RESORT)
 
     def __init__(self, model: Model, job: Job) -> None:

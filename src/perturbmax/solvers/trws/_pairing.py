@@ -54,7 +54,7 @@ class _Paired(Engine):
 
 def paired_with_messages(engine: Engine, model: Model, job: Job) -> Engine:
     """The engine with the help that it asks for, if the model is a grid and there is room. Otherwise, as it is."""
-    if engine.dual != Dual.NOTHING and engine.cost().rank != Rank.EXACT:
+    if job.needs_bounds and engine.dual != Dual.NOTHING and engine.cost().rank != Rank.EXACT:
         with suppress(UnsupportedModelError):
             paired = _Paired(model, job, engine)
             paired.cost().check(job.limits, paired.name)
