@@ -114,7 +114,7 @@ def test_expansion_is_within_twice_the_least_cost_on_potts_grids(monkeypatch):
     monkeypatch.setattr("perturbmax.solvers.trws.TreeReweighted._search", lambda *_: None)
     rng = np.random.default_rng(0)
     for _ in range(10):
-        model = pm.grid_model(-rng.random((2, 3, 6, 3)), weights=0.6, table=np.eye(3) - 1)
+        model = pm.grid_model(-rng.random((2, 3, 6, 3)), weights=1.5, table=np.eye(3) - 1)
         least_cost = -pm.maximize(model, "elimination").score
         assert -pm.maximize(model, "alpha-expansion").score <= 2 * least_cost < -pm.maximize(model, "trws").score
 
@@ -205,7 +205,7 @@ def test_the_entropy_bound_waits_for_proofs_or_refuses_before_it_solves(stereo, 
         pm.perturb.entropy_bound(pm.PerturbMax(model, "exact"), samples=50, rng=0).value
     )
     monkeypatch.setattr("perturbmax.solvers.trws.TreeReweighted.solve", None)
-    with pytest.raises(pm.TooLargeError, match="needs exact maximisers.*`uncertainty`"):
+    with pytest.raises(pm.TooLargeError, match=r"needs exact maximisers.*`uncertainty`"):
         pm.perturb.entropy_bound(pm.PerturbMax(stereo), samples=2, rng=0)
 
 

@@ -1,4 +1,4 @@
-"""Whether the samples find wrong disparities better than maps that need none. Both are paired over tiles of the view."""
+"""Whether the samples find wrong disparities better than maps that need none. Both are paired over tiles."""
 
 import pandas as pd
 

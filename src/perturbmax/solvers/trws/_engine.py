@@ -36,6 +36,7 @@ _MOST_PLAIN_ITERATIONS = 512
 # The heat of each iteration, in rounds that end with a decoding. They vary, so that the rounds err in different places.
 _HOT_ROUNDS = [(1.06, 1.12, 1.12), *[(1.12, 1.12), (1.16, 1.16), (1.04, 1.1), (1.2, 1.2)] * 4]
 _ROUGH_ERROR = 1e-4  # of a gap, as a share of the scores
+_SCORING_BYTES_PER_PIXEL = 64
 _USUAL_PASSES = 30  # what a solve costs in all
 
 
@@ -76,16 +77,15 @@ class TreeReweighted(Engine):
         if self._most_iterations >= _USUAL_PASSES:
             self._effort = _WITH_TIME_TO_SPARE
         self.seconds_per_solve = Price.TRWS + _USUAL_PASSES * self._pass_seconds
-        self.scratch_bytes = sizes.work_bytes
+        self.scratch_bytes = sizes.work_bytes + _SCORING_BYTES_PER_PIXEL * model.num_variables
         self._prepared: Prepared | None = None
         self._idle: queue.SimpleQueue[Run] = queue.SimpleQueue()
         self._lock = threading.Lock()
 
     def cost(self) -> Cost:
         memory = tables_bytes(self._lattice) + self._sizes.level_bytes + self.scratch_bytes
-        rank = self.rank
-        if not self._sizes.smooths:  # annealing does better on a frustrated binary grid, and worse on others
-            rank = Rank.HEURISTIC if self._model.max_cardinality > 2 else Rank.LAST_RESORT
+        is_frustrated_binary = self._model.max_cardinality == 2 and not self._sizes.smooths
+        rank = Rank.LAST_RESORT if is_frustrated_binary else self.rank  # there annealing finds better labels
         return Cost(rank, self._job.solves * self.seconds_per_solve, memory, least_seconds=self._pass_seconds)
 
     def solve(self, offsets: Floats, limits: Limits) -> Solutions:
