@@ -8,7 +8,7 @@ from pathlib import Path
 # One thread, for us and for the peers. This must come before NumPy is imported.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", PERTURBMAX_QUIET="1")
 
-from benchmarks import exact, interactive, megapixels, sampling, wide_models
+from benchmarks import exact, interactive, megapixels, profile, sampling, stereo, wide_models
 from perturbmax.pipeline._tables import write_table
 
 GROUPS = {
@@ -16,13 +16,23 @@ GROUPS = {
     for group in (
         sampling.small,
         sampling.grids,
+        sampling.ties,
         sampling.photographs,
+        sampling.first_cuts,
+        sampling.volumes,
         megapixels.twelve,
         megapixels.linearity,
         sampling.threads,
+        stereo.stereo,
+        stereo.stereo_linearity,
+        stereo.other_tables,
+        stereo.expansion,
+        stereo.choosing,
         exact.log_z,
         exact.start_up,
+        profile.profile,
         sampling.floor,
+        sampling.stereo_floor,
         exact.chains,
         wide_models.exact_map,
         interactive.training,

@@ -1,6 +1,7 @@
 """Perturb-max samples beside the PyMaxflow baseline. Noise is included; compilation and preparation are not."""
 
 import statistics
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -36,7 +37,7 @@ def _mean_row(work: str, pairs: list[np.ndarray], target: str) -> Row:
 
 def small() -> Iterator[Row]:
     pairs = [_spin_glasses(5, coupling, 200_000, 5000) for coupling in COUPLINGS]
-    yield speed_row("5x5 spin glass, one sample", *np.mean(pairs, axis=0), "20x, aim 50x")
+    yield speed_row("5x5 spin glass, one sample", *np.mean(pairs, axis=0), "aim 100x")
 
 
 def grids() -> Iterator[Row]:
@@ -44,7 +45,8 @@ def grids() -> Iterator[Row]:
     for side, ours, theirs in ((10, 10_000, 2000), (100, 60, 20)):
         for coupling in COUPLINGS:
             pairs.append(_spin_glasses(side, coupling, ours, theirs))
-            yield speed_row(f"{side}x{side} at C = {coupling}", *pairs[-1])
+            target = "3x, aim 8x" if (side, coupling) == (100, 4) else ""
+            yield speed_row(f"{side}x{side} at C = {coupling}", *pairs[-1], target)
     yield _mean_row("**Those eight, geometric mean**", pairs, "2x, aim 5x; none below 1x")
 
 
@@ -53,15 +55,38 @@ def photographs(data: Path) -> Iterator[Row]:
     for name, model in workloads.photographs(data / "photos"):
         pairs.append(_seconds_a_sample(model, 20, 3))
         yield speed_row(f"Photograph {name}", *pairs[-1])
-    yield _mean_row("**The photographs, geometric mean**", pairs, "5x, aim 20x")
+    yield _mean_row("**The photographs, geometric mean**", pairs, "aim 25x")
+
+
+def first_cuts(data: Path) -> Iterator[Row]:
+    """Each side starts from the same arrays."""
+    pairs = [
+        best_seconds(
+            lambda arrays=arrays: pm.maximize(pm.grid_model(*arrays)),
+            lambda arrays=arrays: PyMaxflowBaseline(*arrays).maximize_in_place(),
+            rounds=3,
+        )
+        for _, arrays in workloads.arrays_of_photographs(data / "photos")
+    ]
+    yield _mean_row("**The photographs' first cuts, preparation included**", pairs, "aim 10x")
+
+
+def volumes() -> Iterator[Row]:
+    yield speed_row("96x96x96 volume", *_seconds_a_sample(workloads.volume(), 5, 1), "4x, aim 15x")
+    yield speed_row("64x64x64 volume, with weights of 3", *_seconds_a_sample(workloads.volume(64, 3.0), 5, 2))
+
+
+def ties() -> Iterator[Row]:
+    """With no unary scores, the whole grid is near a tie."""
+    for weight in (4.0, 20.0):
+        model = pm.grid_model(np.zeros((300, 300, 2)), weights=weight)
+        yield speed_row(f"300x300 with only edges, of weight {weight:g}", *_seconds_a_sample(model, 8, 8))
 
 
 def threads() -> Iterator[Row]:
     sampler = pm.PerturbMax(pm.spin_glass((100, 100), coupling=2.0, rng=100))
     two, one = best_seconds(lambda: sampler.sample(1000, rng=0, threads=2), lambda: sampler.sample(1000, rng=0))
-    yield Row(
-        "Two threads on 100x100, against one", duration(two), duration(one), f"{one / two:.2f}x", "1.7x, aim 1.9x"
-    )
+    yield Row("Two threads on 100x100, against one", duration(two), duration(one), f"{one / two:.2f}x", "aim 1.9x")
 
 
 def floor(data: Path) -> Iterator[Row]:
@@ -70,12 +95,13 @@ def floor(data: Path) -> Iterator[Row]:
         "5x5": pm.spin_glass((5, 5), rng=100),
         "100x100 at C = 1": pm.spin_glass((100, 100), rng=100),
         "banana1": dict(workloads.photographs(data / "photos"))["banana1"],
+        "The volume": workloads.volume(),
     }
     for name, model in models.items():
         sampler, count = pm.PerturbMax(model), 5_000_000 // model.num_variables
         arrays = np.concatenate([model.unary.ravel(), *(weights.ravel() for weights in model.weights.values())])
         arrays = np.tile(arrays, max(1, 2**14 // len(arrays)))
-        reads = count * 4 * model.num_variables // len(arrays)
+        reads = count * (2 + len(model.shape)) * model.num_variables // len(arrays)
         ours, noise, reading = best_seconds(
             lambda sampler=sampler, count=count: sampler.sample(count, rng=0),
             lambda: [draw_noise(1, 0, (50_000,), logistic=True).size for _ in range(100)],
@@ -85,3 +111,12 @@ def floor(data: Path) -> Iterator[Row]:
         yield Row(
             f"{name}, against the floor", duration(ours / count), duration(least / count), f"{ours / least:.1f} of it"
         )
+
+
+def stereo_floor() -> Iterator[Row]:
+    """The noise is given, so the floor is to read it and the model once."""
+    unary, table = workloads.stereo_arrays()
+    sampler, noise = pm.PerturbMax(pm.grid_model(unary, table=table)), np.random.default_rng(0).gumbel(size=unary.shape)
+    with warnings.catch_warnings(action="ignore"):
+        ours, least = best_seconds(lambda: sampler.solve(noise[None]), lambda: (unary.max(), noise.max()))
+    yield Row("Stereo, against the floor", duration(ours), duration(least), f"{ours / least:.1f} of it")

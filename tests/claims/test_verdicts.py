@@ -82,6 +82,13 @@ CHANGES = [
         "reproduced",
     ),
     ("The window that", "rule == 'distance_alone' and budget > 0", "0", "refuted"),
+    (
+        "Perturb-max samples find wrong disparities better than the",
+        "method == 'matching cost'",
+        "value + 0.6",
+        "refuted",
+    ),
+    ("Perturb-max samples find wrong disparities better than d", "method == 'spread of samples'", "0.5", "refuted"),
     ("Every pairwise", "panel == 'canonical'", "value + 1e-5", "refuted"),
     ("Figure 1", "quantity == 'canonical'", "value + 1", "refuted"),
     ("In Figure 1", "quantity == 'canonical_unary'", "value / degree", "refuted"),

@@ -80,11 +80,12 @@ def test_grids_too_wide_to_prove_are_left_out_or_approximated_unless_a_solver_is
     )
     table, notes = run("entropy_bounds", *wide, draw=True)
     rows = where(table, panel="bounds", quantity="perturb_max_bound")
-    assert (set(rows["sign"]), set(rows["kind"])) == ({"attractive"}, {"approximation"})
+    assert (set(rows["sign"]), set(rows["kind"])) == ({"attractive"}, {"upper_bound"})  # all five were proved
     assert "message passing" in notes
     assert "Mixed couplings are left out" in notes
     table, notes = run("entropy_bounds", *wide, "solver=annealing", draw=True)
     assert set(where(table, panel="bounds", solver="annealing")["sign"]) == {"attractive", "mixed"}
+    assert set(where(table, panel="bounds", quantity="perturb_max_bound", sign="mixed")["kind"]) == {"approximation"}
     assert "message passing" not in notes
 
 

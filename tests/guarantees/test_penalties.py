@@ -79,6 +79,10 @@ def test_every_method_gives_what_it_gives_for_minus_infinity(name, size):
     if "grid-cut" in name:
         hard = pm.grid_model(unary[None], 0.5, 0.5)
         soft = pm.grid_model(np.maximum(unary[None], size), 0.5, 0.5)
+    elif "trws" in name:
+        table = np.array([[0.5, -np.inf], [0.0, 0.2]])
+        hard = pm.grid_model(unary.reshape(2, 3, 2), table=table)
+        soft = pm.grid_model(np.maximum(hard.unary, size), table=np.maximum(table, size))
     else:
         soft = softened(hard, [size], rng)
     expected, found = (CALLS[name](model, effort=10 if "annealing" in name else 200) for model in (hard, soft))

@@ -15,6 +15,7 @@ def _processor_clock(monkeypatch):
     """Limits run on the work that this process has done, so waiting for a core changes no outcome."""
     monkeypatch.setattr("perturbmax._core._clock._read", time.process_time)
     monkeypatch.setenv("PERTURBMAX_QUIET", "1")
+    monkeypatch.setattr("perturbmax.solvers.trws._run._LEAST_SPECIALISED_ENTRIES", np.inf)  # no limit covers compiling
 
 
 @pytest.fixture(autouse=True, scope="module")

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from support import chain, grid_edges
+from support import chain, distances, grid_edges
 from table_of_methods import CALLS
 
 import perturbmax as pm
@@ -25,6 +25,7 @@ COLOURING = pm.pairwise_model(RNG.normal(size=(40_000, 4)), grid_edges(200, 200)
 JOBS = {
     "many samples": (pm.spin_glass((1, 20), rng=0), 10**7),
     "many pixels": (pm.spin_glass((500, 500), coupling=3, rng=0), 1000),
+    "many labels": (pm.grid_model(RNG.normal(size=(200, 200, 24)), table=-np.sqrt(distances(24))), 1000),
     "large tables": (chain(3000, 300), 1000),
     "hard zeros": (COLOURING, 1000),
     "dense": (DENSE, 10**6),
@@ -107,7 +108,7 @@ def test_a_search_that_is_cut_short_returns_its_best_with_a_true_bound(solver):
 
 @pytest.mark.parametrize("solver", ["grid-cut", "graph-cut"])
 def test_a_cut_that_is_stopped_midway_does_not_claim_a_proof(monkeypatch, solver):
-    monkeypatch.setattr("perturbmax.solvers.cuts._grid_cut._ROUNDS", [(0, 0.5, 0)])
+    monkeypatch.setattr("perturbmax.solvers.cuts._grid_cut._ROUNDS", [(0, 0.5, 0, 999)])
     model = pm.spin_glass((200, 200), coupling=4, rng=0)
     prepared, offsets = prepare_solver(model, solver, solves=1), np.zeros((1, 40_000, 2))
     best = model.score(prepared.solve(offsets).labels.reshape(model.shape))

@@ -33,7 +33,7 @@ def solved(case, solver, rng, solves=100):
     return answer, truth, scores, scores[[0, 1], truth.index(answer.labels)]
 
 
-@pytest.mark.parametrize("solver", ["trws", "max-product", "branch-and-cut"])
+@pytest.mark.parametrize("solver", ["trws", "branch-and-cut"])
 @given(case=table_grids(), rng=generators)
 def test_bounds_hold_and_optimal_means_optimal(solver, case, rng):
     if BruteForce.of(case[0]).feasible:

@@ -20,6 +20,8 @@ class GridModel(Model):
 
     def __init__(self, lattice: Lattice) -> None:
         self._lattice = lattice
+        for array in (lattice.unary, lattice.edge_weights):  # unpickled, they would be writable
+            frozen(array)
         self._shape = lattice.shape
         self.max_cardinality = lattice.unary.shape[-1]
         self._cardinalities = np.broadcast_to(np.int64(self.max_cardinality), self.num_variables)
@@ -146,7 +148,7 @@ def _sum_where(scores: Floats, masks: Bools) -> Floats:
 
 def with_unary(grid: GridModel, unary: Floats) -> GridModel:
     """The same edges, not copied, under trusted unary scores, which it takes over."""
-    return GridModel(grid._lattice._replace(unary=frozen(unary)))
+    return GridModel(grid._lattice._replace(unary=unary))
 
 
 def lattice_of(model: Model) -> Lattice | None:

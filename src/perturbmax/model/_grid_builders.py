@@ -21,7 +21,6 @@ from perturbmax._core import (
     check_choice,
     check_shape,
     checked_scores,
-    frozen,
 )
 from perturbmax.model._grid import GridModel
 from perturbmax.model._lattice import DIRECTIONS, Lattice, Offset, axis_offsets, edge_shape
@@ -150,7 +149,6 @@ def _with_edges(unary: Floats, directions: list[_Direction]) -> Lattice:
             check_shape(weights, target.shape, direction.name)
         if target.size:
             target[:] = weights
-    frozen(lattice.edge_weights)
     return lattice
 
 

@@ -42,12 +42,24 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def inline(function: Callable[..., Any]) -> Any:
     """A part of a kernel that is always compiled into its caller."""
-    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+    return _part(function, forceinline=True)
 
 
 def phase(function: Callable[..., Any]) -> Any:
     """A part of a kernel that is large or called from many places."""
-    return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
+    return _part(function, forceinline=False)
+
+
+def _part(function: Callable[..., Any], *, forceinline: bool) -> Any:
+    """Numba would compile it again for each constant that it is called with. LLVM folds those anyway."""
+    dispatcher = numba.njit(function, forceinline=forceinline, no_cpython_wrapper=True, **_OPTIONS)
+    template_for = dispatcher.get_call_template
+
+    def template_without_constants(arguments: Any, keywords: Any) -> Any:
+        return template_for(tuple(map(numba.types.unliteral, arguments)), keywords)
+
+    dispatcher.get_call_template = template_without_constants
+    return dispatcher
 
 
 def dispatched(declaration: Callable[..., Any]) -> Any:

@@ -5,24 +5,24 @@ import numpy as np
 
 from perturbmax._core import Bools, Floats
 
-_RIGHT = np.array([[0, 0, 0], [0, 0, 1], [0, 0, 0]])  # which neighbour an edge leads to
-_DOWN = _RIGHT.T
-
 
 class PyMaxflowBaseline:
-    """A binary 4-connected grid whose graph is built once, and copied for each sample.
+    """A binary grid whose graph is built once, and copied for each sample.
 
     Args:
-        unary, horizontal, vertical: as for `grid_model`.
+        unary: as for `grid_model`.
+        weights: of the edges along each axis, last axis first: in an image, horizontal and then vertical.
     """
 
-    def __init__(self, unary: Floats, horizontal: Floats, vertical: Floats) -> None:
-        shape = unary.shape[:2]
-        self._graph = maxflow.GraphFloat(unary[..., 0].size, horizontal.size + vertical.size)
+    def __init__(self, unary: Floats, *weights: Floats) -> None:
+        shape = unary.shape[:-1]
+        self._graph = maxflow.GraphFloat(unary[..., 0].size, sum(own.size for own in weights))
         self._nodes = self._graph.add_grid_nodes(shape)
         self._zeros = np.zeros(shape)
-        self._graph.add_grid_edges(self._nodes, np.pad(horizontal, ((0, 0), (0, 1))), _RIGHT, symmetric=True)
-        self._graph.add_grid_edges(self._nodes, np.pad(vertical, ((0, 1), (0, 0))), _DOWN, symmetric=True)
+        for step, own in zip(np.eye(len(shape), dtype=int)[::-1], weights, strict=True):
+            neighbour = np.zeros((3,) * len(shape))
+            neighbour[tuple(1 + step)] = 1
+            self._graph.add_grid_edges(self._nodes, np.pad(own, [(0, end) for end in step]), neighbour, symmetric=True)
         self._graph.add_grid_tedges(self._nodes, unary[..., 0], unary[..., 1])
 
     def solve(self, lead: Floats) -> Bools:

@@ -63,7 +63,7 @@ def _ranking(axes: Axes, rows: pd.DataFrame) -> str:
 
 def _surest(axes: Axes, rows: pd.DataFrame) -> str:
     curves(axes, rows, "share", "method", _CURVES)
-    axes.set(title="Keeping the surest", xlabel="share of pixels kept", ylabel="share of those that are wrong")
+    axes.set(title="Keeping the surest", xlabel="share of pixels kept", ylabel="error rate among them")
     axes.set_ylim(bottom=0)
     return "The error rate of a tile, once its pixels in most doubt are dropped."
 
@@ -73,6 +73,7 @@ def plot_pictures(table: pd.DataFrame) -> Figure | Plate:
     pictures = where(table, quantity="picture").drop_duplicates("region").set_index("region")
     subject = (
         "Disparities of a stereo pair. Pixels with no true disparity are darkest in (b), and count nowhere. "
+        "White in (e) is wrong. "
         "The uncertainty is the samples' mean distance from the MAP disparity, and is an approximation."
     )
     if pictures.empty:

@@ -189,6 +189,7 @@ def settle(grid: Grid, work: Work) -> None:
         forest.cursors[CLOCK] = 0
         for pixel in range(grid.frame.pixels):
             forest.checked_at[pixel] = 0
+    forest.cursors[CLOCK] += 1  # so that no pixel counts as gathered
     for row in range(rows + grid.frame.reach):  # a row's conflicts depend on the rows that its edges lead to
         if row < rows:
             _settle_row(forest, row, columns)

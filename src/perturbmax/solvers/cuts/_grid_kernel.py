@@ -173,33 +173,44 @@ def _mark_conflicts(grid: Grid, work: Work, planes: Planes, band: int) -> None:
 
 
 @inline
-def _sweep_round(grid: Grid, work: Work, budget: int) -> int:
-    """Sweep the listed tiles, then list those in or near a conflict. Returns what is left of the budget.
+def sweep_rounds(grid: Grid, work: Work, budget: int) -> int:
+    """Sweep the listed tiles, and list those in or near a conflict, round after round. Returns the budget that is left.
 
-    Each sweep follows one band of tiles behind the last, so the round reads main memory only once.
+    Each sweep follows one band of tiles behind the last, so a round reads main memory only once.
     """
     planes, starts, progress = _planes(grid, work), pointer(work.band_starts), work.progress
-    bands = progress[BANDS]
-    sweeps, rate = grid.schedule.sweeps[progress[ROUND]], grid.schedule.rates[progress[ROUND]]
     is_large = planes.pixels > _CACHED_PIXELS
-    for front in range(progress[FRONT], bands + sweeps):
-        if budget < 0:
-            progress[FRONT] = front
-            return budget
-        for band in range(min(front, bands - 1), max(front - sweeps, -1), -1):
-            tiles = starts[band + 1] - starts[band]
-            sweep(planes, advance(pointer(work.corners), starts[band]), tiles, rate, is_large and band == front)
-            budget -= tiles * TILE_ROWS * TILE_COLUMNS
-        if front >= sweeps:
-            _mark_conflicts(grid, work, planes, front - sweeps)
-    _list_marked_tiles(grid, work)
-    progress[ROUND] += 1
-    progress[FRONT] = 0
+    while progress[BANDS] and progress[ROUND] < len(grid.schedule.sweeps) and not progress[HURRY]:
+        bands = progress[BANDS]
+        sweeps, rate = grid.schedule.sweeps[progress[ROUND]], grid.schedule.rates[progress[ROUND]]
+        for front in range(progress[FRONT], bands + sweeps):
+            if budget < 0:
+                progress[FRONT] = front
+                return budget
+            for band in range(min(front, bands - 1), max(front - sweeps, -1), -1):
+                tiles = starts[band + 1] - starts[band]
+                sweep(planes, advance(pointer(work.corners), starts[band]), tiles, rate, is_large and band == front)
+                budget -= tiles * TILE_ROWS * TILE_COLUMNS
+            if front >= sweeps:
+                _mark_conflicts(grid, work, planes, front - sweeps)
+        _list_marked_tiles(grid, work)
+        progress[ROUND] += 1
+        progress[FRONT] = 0
     return budget
 
 
 @inline
-def _gather_tiles(grid: Grid, work: Work, budget: int) -> int:
+def begin_sample(grid: Grid, work: Work, offsets: Floats, key: np.uint64, sample: int) -> None:
+    """Load it, and list every tile for the first round."""
+    _load(grid, work, offsets, key, sample)
+    for tile in range(work.marks.size):
+        pointer(work.marks)[tile] = 1
+    _list_marked_tiles(grid, work)
+    work.progress[ROUND] = 0
+
+
+@inline
+def gather_tiles(grid: Grid, work: Work, budget: int) -> int:
     """Gather the excess around the tiles that are still listed. Returns what is left of the budget."""
     forest, frame, progress = grid_forest(grid, work), grid.frame, work.progress
     for tile in range(progress[FRONT], work.band_starts[progress[BANDS]]):
@@ -214,6 +225,7 @@ def _gather_tiles(grid: Grid, work: Work, budget: int) -> int:
                 if not is_gathered(forest, pixel):
                     budget -= _GATHERING_WORK * gather(forest, pixel, grid.typical_capacity)
     progress[FRONT] = 0
+    forest.cursors[CLOCK] += 1  # so that the search takes no gathered pixel's depth for known
     return max(budget, 0)
 
 
@@ -264,27 +276,20 @@ def advance_samples(grid: Grid, work: Work, offsets: Floats, key: np.uint64, sta
     budget = _PIXEL_SWEEPS_PER_CALL
     while progress[SAMPLE] < max(len(out), 1):
         if progress[STAGE] == LOADING:
-            _load(grid, work, offsets, key, start + progress[SAMPLE])
-            for tile in range(work.marks.size):
-                pointer(work.marks)[tile] = 1
-            _list_marked_tiles(grid, work)
+            begin_sample(grid, work, offsets, key, start + progress[SAMPLE])
             progress[STAGE] = SWEEPING
-            progress[ROUND] = 0
         if progress[STAGE] == SWEEPING:
-            while progress[BANDS] and progress[ROUND] < len(grid.schedule.sweeps) and not progress[HURRY]:
-                budget = _sweep_round(grid, work, budget)
-                if budget < 0:
-                    return False
+            budget = sweep_rounds(grid, work, budget)
+            if budget < 0:
+                return False
             if not len(out):
                 break
             settle(grid, work)
-            work.trees.cursors[CLOCK] += 1
             progress[STAGE] = GATHERING
         if progress[STAGE] == GATHERING and not progress[HURRY]:
-            budget = _gather_tiles(grid, work, budget)
+            budget = gather_tiles(grid, work, budget)
             if budget < 0:
                 return False
-            work.trees.cursors[CLOCK] += 1  # so that the search takes no gathered pixel's depth for known
             progress[STAGE] = SEARCHING
         if not (progress[HURRY] or search(grid_forest(grid, work))):
             return False
