@@ -140,10 +140,11 @@ class GridModel(Model):
 
 def _sum_where(scores: Floats, masks: Bools) -> Floats:
     """For each of a stack of masks, the sum of the scores that it selects."""
-    if scores.size and scores.min() == -np.inf:  # multiplying would turn -inf * 0 into NaN
-        return np.where(masks, scores, 0.0).sum(axis=tuple(range(1, masks.ndim)))
     axes = string.ascii_lowercase[: scores.ndim]
-    return np.einsum(f"{axes},S{axes}->S", scores, masks)
+    sums = np.einsum(f"{axes},S{axes}->S", scores, masks)
+    if np.isnan(sums).any():  # from -inf times 0
+        return np.where(masks, scores, 0.0).sum(axis=tuple(range(1, masks.ndim)))
+    return sums
 
 
 def with_unary(grid: GridModel, unary: Floats) -> GridModel:

@@ -35,9 +35,10 @@ class ScoreStack(NamedTuple):
 
     def lowest(self) -> float:
         """The smallest value, or 0 if none is negative."""
-        least, most = self.tables.min(initial=0.0), self.tables.max(initial=0.0)
+        least = self.tables.min(initial=0.0)
         if self.weights is None:
             return float(least)
+        most = self.tables.max(initial=0.0)
         extreme_weights = np.array([self.weights.max(initial=0.0), self.weights.min(initial=0.0)])
         return float(weighted(extreme_weights, np.array([least, most])).min())
 

@@ -38,9 +38,10 @@ _EDGES_AT_ONCE = 2**22
 
 # (sweeps, rate, reach, crumbs) for each round; see `Schedule`. The conflicts that last are those of wide regions, where
 # excess has far to travel. A rate near 1 carries it like a wave, where a rate near 1/2 only diffuses it.
-_ROUNDS = [(3, 0.65, 0, 0), (5, 0.8, 8, 48), (12, 0.9, 8, 48), (16, 0.93, 8, 48), *[(32, 0.95, 32, 48)] * 3]
+_ROUNDS = [(2, 0.6, 0, 0), (2, 0.7, 8, 0), (4, 0.78, 8, 6), (8, 0.85, 8, 6), (8, 0.9, 8, 6), (12, 0.92, 8, 8)]
+_ROUNDS += [(16, 0.95, 8, 16), (16, 0.95, 16, 24), (32, 0.95, 32, 24), (32, 0.95, 32, 24)]
 # The flow that all samples start from is worth more work, for as long as a wave is still crossing the grid.
-_BASE_ROUNDS = [(16, 0.85, 8, 0), *[(16, 0.92, 8, 48)] * 2, *[(32, 0.95, 16, 48)] * 4, *[(32, 0.97, 32, 48)] * 16]
+_BASE_ROUNDS = [(16, 0.85, 8, 0), *[(16, 0.92, 8, 24)] * 2, *[(32, 0.95, 16, 24)] * 4, *[(32, 0.97, 32, 24)] * 16]
 _BASE_ROUNDS_FOR_ANY_SIZE = 4
 _PIXELS_PER_FURTHER_ROUND = 16  # of the longest side
 

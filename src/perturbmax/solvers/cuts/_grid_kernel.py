@@ -157,7 +157,8 @@ def _mark_around(work: Work, row: int, column: int, reach: int) -> None:
 def _mark_conflicts(grid: Grid, work: Work, planes: Planes, band: int) -> None:
     """Mark the tiles in and near those conflicts of a band that are worth another round."""
     corners, now = pointer(work.corners), work.progress[ROUND]
-    reach, least_crumbs = grid.schedule.reaches[now], grid.schedule.crumbs[now]
+    reach = grid.schedule.reaches[now]
+    least_crumbs = grid.schedule.crumbs[now] * (1 + 2 * len(grid.layers))  # each marked layer adds to a round's cost
     for tile in range(work.band_starts[band], work.band_starts[band + 1]):
         if not has_conflict(planes, corners[tile]):
             continue

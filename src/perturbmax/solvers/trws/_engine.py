@@ -49,7 +49,7 @@ class _Effort(NamedTuple):
 
 
 _ONE_OF_MANY = _Effort(1, 1.2e-3, 3e-3)
-_LONE = _Effort(5, 1e-4, 4e-3)
+_LONE = _Effort(4, 1e-4, 5e-3)
 _WITH_TIME_TO_SPARE = _Effort(1, 0.0, 0.0)
 
 
