@@ -146,6 +146,12 @@ def test_stereo_is_as_good_as_pymaxflows_expansion(stereo):
     assert perturbed(pm.PerturbMax(stereo).solve(noise[None])[0]) >= perturbed(peer(stereo.unary + noise)) - tolerance
 
 
+@pytest.mark.parametrize("cliff", [-300.0, -1e12, -np.inf])
+def test_the_bound_stays_useful_where_jumps_are_all_but_forbidden(stereo, cliff):
+    best = pm.maximize(pm.grid_model(stereo.unary, table=np.where(distances(16) > 1, cliff, -distances(16))))
+    assert best.gap < 0.05 * abs(best.score)
+
+
 def test_no_thread_copy_or_earlier_sample_changes_a_sample(stereo):
     sampler = pm.PerturbMax(stereo)
     labels = sampler.sample(4, rng=0)

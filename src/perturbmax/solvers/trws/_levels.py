@@ -11,7 +11,7 @@ import numpy as np
 
 from perturbmax._core import Floats, Integers, Limits, Singles, aligned_zeros
 from perturbmax.model import Lattice, Offset, edge_ends, flat_step
-from perturbmax.solvers.trws._tables import WIDTH, Scaling, favours_agreement, padded, scaled_weights
+from perturbmax.solvers.trws._tables import WIDTH, Scaling, favours_agreement, has_cliff, padded, scaled_weights
 
 _LEAST_SIDE = 8  # a level whose longest side is shorter has no coarser one
 _WORK = "preparing the grid for messages"
@@ -54,7 +54,8 @@ class Sizes(NamedTuple):
     @classmethod
     def of(cls, lattice: Lattice) -> "Sizes":
         shapes, smooths = [lattice.shape], favours_agreement(lattice)
-        while smooths and max(shapes[-1]) >= _LEAST_SIDE:
+        has_levels = smooths and not has_cliff(lattice)
+        while has_levels and max(shapes[-1]) >= _LEAST_SIDE:
             shapes.append(tuple((side + 1) // 2 for side in shapes[-1]))
         offsets = sorted(lattice.directions(), key=lambda offset: flat_step(lattice.shape, offset))
         offsets = offsets or [(0,) * (len(lattice.shape) - 1) + (1,)]  # with no edge, a direction of empty slots

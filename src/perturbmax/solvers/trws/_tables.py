@@ -64,6 +64,20 @@ def favours_agreement(lattice: Lattice) -> bool:
     return bool((signed.diagonal() >= np.maximum(signed.max(axis=0), signed.max(axis=1))).all())
 
 
+def has_cliff(lattice: Lattice) -> bool:
+    """Whether the table charges far more for a jump than for the ramp of single steps that it could replace.
+
+    A grid of blocks has no room for such ramps, so it would be a poor guide.
+    """
+    table = lattice.table
+    if table is None or len(table) < 3:
+        return False
+    if lattice.table_forbids:
+        return True
+    steps = (np.abs(table.diagonal(way) - table.diagonal()[1:]).max() for way in (-1, 1))
+    return bool(np.ptp(table) > 2 * len(table) * max(steps))
+
+
 def scaling_of(lattice: Lattice) -> Scaling:
     table, weights = lattice.label_table, lattice.edge_weights
     entries = table[table > -np.inf]
