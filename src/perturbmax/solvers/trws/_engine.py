@@ -97,6 +97,7 @@ class TreeReweighted(Engine):
             with suppress(TimeLimitError):
                 self._search(run, limits)
             labels[row], optimal[row], bounds[row] = run.labels, self._is_proved(run), run.upper_bound
+            del run.offsets  # an idle run must not keep the caller's array alive
         self._idle.put(run)
         return Solutions(labels, optimal, bounds)
 
