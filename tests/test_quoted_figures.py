@@ -142,6 +142,12 @@ def results_quotes():
     yield "error is {:.3f} with them and {:.3f} without".format(*errors)
     gains = (judged("On real data, the edges", "multilabel", [folder]) for folder in ("", "other-data/emotions/"))
     yield "gain {} on Yeast, and {} on the smaller Emotions".format(*map(last_interval, gains))
+    yield f"wrong at {mean('stereo', quantity='error_rate'):.0%} of"
+    aurocs = where(table("stereo"), quantity="auroc").groupby("method")["value"].mean()
+    yield f"an AUROC of {aurocs['spread of samples']:.2f}"
+    costs = aurocs[["matching cost", "matching cost nearby", "entropy of the costs"]].max()
+    yield f"costs has {costs:.2f}, and distance to a depth edge {aurocs['distance to an edge']:.2f}"
+    yield "own measure has {:.2f}".format(aurocs["talk's measure"])
     for lines in (multilabel_lines, segmentation_lines, annotation_lines, pooled_lines):
         yield from lines()
 
@@ -153,6 +159,8 @@ def readme_quotes():
     yield f"{ratios['5x5 spin glass, one sample']:.0f} times the samples a second"
     yield f"{ratios['**Those eight, geometric mean**']:.0f} times on larger spin glasses"
     yield f"{ratios['**The photographs, geometric mean**']:.0f} times on photographs"
+    yield f"{ratios['96x96x96 volume']:.0f} times on a volume"
+    yield f"is {ratios.filter(like='Stereo: one more sample').item():.0f} times as fast as gco"
     yield f"costs {ratios['One more sample at 12 megapixels, against one MAP']} of a MAP call"
     for method, words in {
         "MAP": "IoU of {:.2f} on ten GrabCut photographs, and {:.2f} on ten unseen ones",
