@@ -33,6 +33,8 @@ def _collector_as_in_a_fresh_process():
 def _solvers_loaded():
     for solver in SOLVER_NAMES:
         pm.maximize(pm.spin_glass((2, 2), rng=0), solver)
+    # Expansion makes no move, and so loads no kernel, where message passing has proved its labels.
+    assert not pm.maximize(pm.spin_glass((70, 70), labels=4, coupling=2, rng=0), "alpha-expansion").optimal
 
 
 @pytest.fixture
