@@ -65,7 +65,8 @@ def maximize(
     Args:
         model: to maximise the score of.
         solver: a name from `perturbmax.solvers.SOLVER_NAMES`, or your own solver. "auto" takes the cheapest
-            exact one that fits the limits, and otherwise a search, with a warning.
+            exact one that fits the limits, and otherwise a search, with a warning. On a grid with more than two
+            labels it also passes over a slow exact one; name "exact" to wait for that.
         memory_limit: in bytes; `inf` for none.
         time_limit: in seconds; `None` or `inf` for none. A search then returns the best that it has.
 
