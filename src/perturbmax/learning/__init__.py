@@ -13,6 +13,8 @@ from perturbmax.learning._identifiability import (
 
 if TYPE_CHECKING:
     from perturbmax.learning._cross_validation import PseudoMaxClassifierCV
+    from perturbmax.learning._labeling.labeler import GraphLabeler
+    from perturbmax.learning._labeling.search import GraphLabelerCV
     from perturbmax.learning._max_margin import MaxMarginClassifier
     from perturbmax.learning._moments import MomentMatcher, match_moments as match_moments
     from perturbmax.learning._pseudo_max import PseudoMaxClassifier
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Examples",
+    "GraphLabeler",
+    "GraphLabelerCV",
     "MaxMarginClassifier",
     "MomentMatcher",
     "ParameterRanges",
@@ -34,6 +38,8 @@ __all__ = [
 
 # These load scikit-learn, which takes a second, so they are imported on first use.
 _HOMES = {
+    "GraphLabeler": LazyModule("._labeling.labeler", __package__),
+    "GraphLabelerCV": LazyModule("._labeling.search", __package__),
     "MaxMarginClassifier": LazyModule("._max_margin", __package__),
     "MomentMatcher": LazyModule("._moments", __package__),
     "PseudoMaxClassifier": LazyModule("._pseudo_max", __package__),

@@ -24,7 +24,7 @@ from perturbmax._core import (
 )
 from perturbmax.inference import marginals
 from perturbmax.learning._graphs import Graph, choose_edges, padded_model
-from perturbmax.learning._inputs import Classes, Features, decode_labels, encode_labels
+from perturbmax.learning._inputs import Classes, Features, decode_labels, encode_labels, stored_values
 from perturbmax.model import Model
 from perturbmax.solvers import Solver, prepare_solver
 
@@ -48,11 +48,11 @@ class Fit(NamedTuple):
     iterations: int
 
 
-def relative_gap(gap: float, objective: float) -> float:
-    """A duality gap as a share of the objective. Rounding can leave the gap just below zero."""
-    if objective == 0:
-        return 0.0
-    return float(max(gap, 0.0) / objective)
+def warn_if_unconverged(relative_gap: float, tol: float) -> None:
+    """At the end of training."""
+    if relative_gap > tol:
+        stop = f"training stopped at a relative duality gap of {relative_gap:.3g}, above tol = {tol:g}"
+        warn(f"{stop}; raise max_iter or the penalties", ConvergenceWarning)
 
 
 def linear_scores(features: Features, coef: Floats, intercept: Floats) -> Floats:
@@ -182,7 +182,7 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
     def _features(self, X: Any, *, reset: bool) -> Features:
         """Finiteness is checked here, since scikit-learn's error would not say where."""
         X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False)
-        stored = X.data if sparse.issparse(X) else X
+        stored = stored_values(X)
         if np.isfinite(stored).all():
             return X
         entries = sparse.coo_array(X)
@@ -219,9 +219,7 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
         self.objective_ = fit.objective
         self.duality_gap_ = fit.relative_gap
         self.n_iter_ = fit.iterations
-        if fit.relative_gap > self.tol:
-            stop = f"training stopped at a relative duality gap of {fit.relative_gap:.3g}, above tol = {self.tol:g}"
-            warn(f"{stop}; raise max_iter or the penalties", ConvergenceWarning)
+        warn_if_unconverged(fit.relative_gap, self.tol)
 
     def _unary_scores(self, X: Any) -> Floats:
         check_is_fitted(self)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.utils.multiclass import check_classification_targets
 
-from perturbmax._core import Floats, Integers, InvalidInputError, RandomSource
+from perturbmax._core import Floats, Integers, InvalidInputError, RandomSource, as_floats, check_shape, first_true
 
-Features: TypeAlias = "Floats | sparse.csr_array"  # checked, of shape (examples, features)
+Features: TypeAlias = Floats | sparse.csr_array  # checked, of shape (examples, features)
 Classes: TypeAlias = NDArray[np.generic]  # the user's own labels: numbers, text or objects
 RandomState: TypeAlias = "RandomSource | np.random.RandomState"
 
@@ -20,6 +20,26 @@ def seed_of(random_state: RandomState) -> RandomSource:
     if isinstance(random_state, np.random.RandomState):
         return random_state.randint(2**31)
     return random_state
+
+
+def stored_values(features: Features) -> Floats:
+    """All entries of a dense matrix, or those that a sparse one holds."""
+    return features if isinstance(features, np.ndarray) else features.data
+
+
+def as_weights(sample_weight: ArrayLike | None, count: int) -> Floats:
+    """One for each of so many examples: finite, none negative, and not all zero. A single number serves them all."""
+    weights = as_floats(1.0 if sample_weight is None else sample_weight, "sample_weight")
+    if weights.ndim == 0:
+        weights = np.full(count, weights)
+    check_shape(weights, (count,), "sample_weight")
+    is_usable = (weights >= 0) & (weights < np.inf)
+    if not is_usable.all():
+        first = first_true(~is_usable)
+        raise InvalidInputError(f"sample_weight[{first}] is {weights[first]:g}, but must be finite and at least 0")
+    if not weights.any():
+        raise InvalidInputError("sample_weight is zero for every example, but some weight must be above zero")
+    return weights
 
 
 def encode_labels(columns: Classes, names: Sequence[object] | None = None) -> tuple[list[Classes], Integers]:

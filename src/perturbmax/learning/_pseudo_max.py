@@ -14,8 +14,9 @@ from perturbmax._core import (
     label_dtype,
     starts_of,
 )
-from perturbmax.learning._classifier import Fit, PairwiseClassifier, relative_gap
+from perturbmax.learning._classifier import Fit, PairwiseClassifier
 from perturbmax.learning._design import Design
+from perturbmax.learning._dual_ascent import relative_gap
 from perturbmax.learning._graphs import Graph
 from perturbmax.learning._inputs import RandomState, seed_of
 from perturbmax.learning._linear_scores import Steps, Weights

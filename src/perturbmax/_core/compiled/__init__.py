@@ -33,7 +33,7 @@ from perturbmax._core.compiled._simd import (
     sum_lanes,
     window,
 )
-from perturbmax._core.compiled._vector_math import exp_of_negative
+from perturbmax._core.compiled._vector_math import exp_of_negative, log_ratio
 
 __all__ = [
     "Lanes",
@@ -55,6 +55,7 @@ __all__ = [
     "load",
     "load_two",
     "load_where",
+    "log_ratio",
     "logistic",
     "lowest_bit",
     "max_lanes",
