@@ -1,5 +1,6 @@
 """The fixed models that the benchmarks time."""
 
+import gzip
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -83,3 +84,17 @@ def multi_label_arrays() -> dict[str, tuple[np.ndarray, np.ndarray]]:
         "Denoising, 64 labels": (-np.square(noisy - greys) / 50, -0.4 * np.minimum(abs(greys[:, None] - greys), 12)),
         "Four classes": (-np.linalg.norm(colours - classes, axis=-1) / 25, 3 * (np.eye(4) - 1)),
     }
+
+
+def tagged_sentences(path: Path) -> tuple[list[list[dict[str, object]]], list[list[str]]]:
+    """Each word's features and its tag, from gzipped lines of a word, a tab and a tag. A blank line ends a sentence."""
+    blocks = gzip.decompress(path.read_bytes()).decode().strip().split("\n\n")
+    sentences = [[line.split("\t") for line in block.split("\n")] for block in blocks]
+    features = [[_word_features(word) for word, _ in sentence] for sentence in sentences]
+    return features, [[tag for _, tag in sentence] for sentence in sentences]
+
+
+def _word_features(word: str) -> dict[str, object]:
+    lower = word.lower()
+    parts = {"word": lower, "first2": lower[:2], "last1": lower[-1:], "last2": lower[-2:], "last3": lower[-3:]}
+    return {**parts, "title": word.istitle(), "capitals": word.isupper(), "digits": word.isdigit(), "bias": 1.0}

@@ -1,7 +1,7 @@
-"""A fitted classifier as a versioned JSON file, which loads without pickle."""
+"""A fitted classifier or labeler as a versioned JSON file, which loads without pickle."""
 
 import json
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -9,59 +9,82 @@ from sklearn.utils.validation import check_is_fitted
 from perturbmax._core import InvalidInputError, as_floats, check_shape
 from perturbmax.io import PathLike, read_versioned, write_text
 from perturbmax.learning._classifier import PairwiseClassifier
+from perturbmax.learning._labeling.base import TiedLabeler
+from perturbmax.learning._labeling.labeler import GraphLabeler
+from perturbmax.learning._labeling.saving import labeler_content, restore_labeler
 from perturbmax.learning._max_margin import MaxMarginClassifier
 from perturbmax.learning._pseudo_max import PseudoMaxClassifier
 from perturbmax.model import as_edges
 
 FORMAT = "perturbmax-classifier"
-FORMAT_VERSION = 1
-_LEARNERS = {"pseudo-max": PseudoMaxClassifier, "max-margin": MaxMarginClassifier}
+FORMAT_VERSION = 2
+_LEARNERS = {"pseudo-max": PseudoMaxClassifier, "max-margin": MaxMarginClassifier, "graph-labeler": GraphLabeler}
+
+_Fitted: TypeAlias = PairwiseClassifier | TiedLabeler
 
 
-def save_classifier(classifier: PairwiseClassifier, path: PathLike, *, metadata: object = None) -> None:
-    """Write a classifier as JSON.
+def save_classifier(classifier: _Fitted, path: PathLike, *, metadata: object = None) -> None:
+    """Write a classifier or a `GraphLabeler` as JSON.
 
     Args:
-        classifier: a fitted one. A cross-validated classifier is saved as the plain one that it chose.
+        classifier: a fitted one. A cross-validated one is saved as the plain one that it chose.
+            Its random state is left out, and so is a solver that was not given by name.
         path: a file there is replaced only once the new one is complete, and keeps its permissions.
             A pipe or a device is written to.
         metadata: any JSON value, to be kept beside it.
     """
+    if not isinstance(classifier, _Fitted):
+        raise InvalidInputError(f"only our classifiers and labelers can be saved, not a {type(classifier).__name__}")
     check_is_fitted(classifier)
-    learner = "max-margin" if isinstance(classifier, MaxMarginClassifier) else "pseudo-max"
+    if isinstance(classifier, TiedLabeler):
+        learner, own_content = "graph-labeler", labeler_content(classifier)
+    else:
+        learner = "max-margin" if isinstance(classifier, MaxMarginClassifier) else "pseudo-max"
+        own_content = _classifier_content(classifier)
     content = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "learner": learner,
         "settings": _settings(classifier, learner),
         "metadata": metadata,
-        "feature_names": getattr(classifier, "feature_names_in_", None),
-        "single_target": classifier._has_single_target,
-        "classes": classifier._classes,
         "objective": classifier.objective_,
         "duality_gap": classifier.duality_gap_,
         "n_iter": classifier.n_iter_,
-        "edges": classifier.edges_,
+        **own_content,
         "intercept": classifier.intercept_,
         "coef": classifier.coef_,
         "pair_coef": classifier.pair_coef_,
     }
-    text = json.dumps(content, default=lambda array: array.tolist(), allow_nan=False)
-    write_text(path, text + "\n")
+    write_text(path, json.dumps(content, default=_as_json, allow_nan=False) + "\n")
 
 
-def _settings(classifier: PairwiseClassifier, learner: str) -> dict[str, object]:
-    """The plain learner's arguments. A generator has no JSON form, so the random state is left out."""
-    names = _LEARNERS[learner]().get_params().keys() - {"random_state"}
+def _as_json(value: object) -> object:
+    if not isinstance(value, np.ndarray | np.generic):
+        raise InvalidInputError(f"{value!r:.60} cannot be saved as JSON; classes must be text, numbers or tuples")
+    return value.tolist()
+
+
+def _settings(classifier: _Fitted, learner: str) -> dict[str, object]:
+    """The plain learner's arguments, apart from those that have no JSON form."""
     settings = {}
-    for name in sorted(names):
+    for name in sorted(_LEARNERS[learner]().get_params().keys() - {"random_state"}):
         given = getattr(classifier, name, None)
-        settings[name] = getattr(classifier, f"{name}_", given)  # what cross-validation chose, if it did
+        if name != "solver" or isinstance(given, str):
+            settings[name] = getattr(classifier, f"{name}_", given)  # what training chose, if it did
     return settings
 
 
-def load_classifier(path: PathLike) -> PairwiseClassifier:
-    """The classifier, with what was saved beside it as `metadata_`.
+def _classifier_content(classifier: PairwiseClassifier) -> dict[str, object]:
+    return {
+        "feature_names": getattr(classifier, "feature_names_in_", None),
+        "single_target": classifier._has_single_target,
+        "classes": classifier._classes,
+        "edges": classifier.edges_,
+    }
+
+
+def load_classifier(path: PathLike) -> Any:
+    """The classifier or the labeler, with what was saved beside it as `metadata_`.
 
     Args:
         path: a file that `save_classifier` or `perturbmax fit` wrote.
@@ -77,8 +100,20 @@ def load_classifier(path: PathLike) -> PairwiseClassifier:
         raise InvalidInputError(f"{path}: the saved classifier is damaged: {cause}") from None
 
 
-def _restore(content: dict[str, Any]) -> PairwiseClassifier:
+def _restore(content: dict[str, Any]) -> _Fitted:
     classifier = _LEARNERS[content["learner"]](**content["settings"])
+    if isinstance(classifier, GraphLabeler):
+        restore_labeler(classifier, content)
+    else:
+        _restore_classifier(classifier, content)
+    classifier.objective_ = content["objective"]
+    classifier.duality_gap_ = content["duality_gap"]
+    classifier.n_iter_ = content["n_iter"]
+    classifier.metadata_ = content["metadata"]
+    return classifier
+
+
+def _restore_classifier(classifier: PairwiseClassifier, content: dict[str, Any]) -> None:
     classes = [np.array(values).reshape(len(values)) for values in content["classes"]]  # a nested list fails here
     classifier.classes_ = classes[0] if content["single_target"] else classes
     variables = len(classes)
@@ -97,11 +132,5 @@ def _restore(content: dict[str, Any]) -> PairwiseClassifier:
     classifier.pair_coef_ = pair_coef
     classifier.n_features_in_ = features
     classifier._model_with(coef.sum(axis=2) + intercept)  # building a model checks that the numbers are usable
-
     if content["feature_names"] is not None:
         classifier.feature_names_in_ = np.array(content["feature_names"], object)
-    classifier.objective_ = content["objective"]
-    classifier.duality_gap_ = content["duality_gap"]
-    classifier.n_iter_ = content["n_iter"]
-    classifier.metadata_ = content["metadata"]
-    return classifier

@@ -15,13 +15,14 @@ from perturbmax.learning._labeling.batch import Batch
 
 
 class Predictions(list[NDArray[Any]]):
-    """One array for each example. Unlike a plain list, NumPy takes it even if their shapes differ."""
+    """One array for each example. `cross_val_predict` joins its folds with NumPy, which refuses ragged plain lists."""
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        """`cross_val_predict` joins its folds with this. A fold of one example must join with the others too."""
-        if len(self) > 1 and len({array.shape for array in self}) == 1:
-            return np.array(list(self), dtype)
-        return np.fromiter(self, object, len(self))
+    def __array_function__(self, function: Any, types: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        if function is np.concatenate and all(isinstance(fold, Predictions) for fold in arguments[0]):
+            arrays = list(chain.from_iterable(arguments[0]))
+            if len({array.shape for array in arrays}) > 1:
+                return np.fromiter(arrays, object, len(arrays))
+        return np.empty(0).__array_function__(function, (np.ndarray,), arguments, options)
 
 
 def read_labels(labellings: Sequence[Any], batch: Batch) -> tuple[Classes, Integers]:
