@@ -177,7 +177,7 @@ def test_auto_takes_the_best_exact_match_within_a_standard_error_of_the_best_ham
     }
     search = PseudoMaxClassifierCV()
     trials = [_Trial(_Setting(penalty, 1), np.array(losses), np.nan) for penalty, losses in by_penalty.items()]
-    search._choose(trials, by_scorer=False)
+    search._choose(trials, np.ones(len(trials[0].losses)), by_scorer=False)
     assert search.penalty_ == 2
 
 

@@ -25,7 +25,7 @@ TAGS = [["pronoun", "verb"], ["article", "adjective", "noun"], ["verb"]]
 
 def with_random_weights(X, states, rng, scale=1.0):
     """Strong and frustrated tables, which training would not give."""
-    features, edges, *on_edges = X[0]
+    features, _, *on_edges = X[0]
     one = (np.ones((states + 1, features.shape[1])), [(0, 1)], *(np.ones((1, own.shape[1])) for own in on_edges))
     labeler = GraphLabeler(tol=1).fit([one], [np.arange(states + 1) % states])
     for name in ("coef_", "intercept_", "pair_coef_"):

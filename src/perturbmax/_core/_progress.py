@@ -3,7 +3,9 @@
 import os
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from types import TracebackType
 from typing import Any, Self
 
@@ -16,6 +18,8 @@ _QUIET_VARIABLE = "PERTURBMAX_QUIET"
 _DELAY = 2.0
 _TERMINAL_INTERVAL = 0.2
 _LOG_FILE_INTERVAL = 10.0
+
+_is_hidden = ContextVar("is_hidden", default=False)
 
 
 def _may_speak() -> bool:
@@ -38,11 +42,21 @@ class Progress:
         self._due = time.monotonic() + _DELAY
         self._bar: Any = None
 
+    @staticmethod
+    @contextmanager
+    def hidden() -> Iterator[None]:
+        """A context in which this thread opens no bar, for the steps of work that has a bar of its own."""
+        token = _is_hidden.set(True)
+        try:
+            yield
+        finally:
+            _is_hidden.reset(token)
+
     def advance(self, amount: float = 1) -> None:
         self._done += amount
         if self._bar is not None:
             self._bar.update(amount)
-        elif time.monotonic() > self._due and _may_speak():
+        elif time.monotonic() > self._due and _may_speak() and not _is_hidden.get():
             interval = _TERMINAL_INTERVAL if sys.stderr.isatty() else _LOG_FILE_INTERVAL
             self._bar = _tqdm.tqdm(initial=round(self._done), leave=False, mininterval=interval, **self._options)
 

@@ -8,7 +8,7 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from perturbmax._core import (
     AccuracyWarning,
@@ -23,8 +23,17 @@ from perturbmax._core import (
     warn,
 )
 from perturbmax.inference import marginals
+from perturbmax.learning._examples import Examples
 from perturbmax.learning._graphs import Graph, choose_edges, padded_model
-from perturbmax.learning._inputs import Classes, Features, decode_labels, encode_labels, stored_values
+from perturbmax.learning._inputs import (
+    Classes,
+    Features,
+    as_weights,
+    decode_labels,
+    encode_labels,
+    label_table,
+    stored_values,
+)
 from perturbmax.model import Model
 from perturbmax.solvers import Solver, prepare_solver
 
@@ -46,6 +55,22 @@ class Fit(NamedTuple):
     objective: float
     relative_gap: float
     iterations: int
+
+
+class TrainingData(NamedTuple):
+    """What `fit` was given, checked."""
+
+    examples: Examples  # the rows whose weight is above zero
+    kept: Integers  # their numbers
+    given: tuple[Features, Classes]  # all the rows, for a splitter
+
+
+class ClassesByVariable(list[Classes]):
+    """A list that tells its length as an array does, since `cross_val_predict` asks for `classes_.shape`."""
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self),)
 
 
 def warn_if_unconverged(relative_gap: float, tol: float) -> None:
@@ -163,9 +188,12 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
             sample_weight: how much each row counts. By default, all the same.
         """
         predicted = self.predict(X)
-        truth = y.toarray() if sparse.issparse(y) else np.asarray(y)
-        is_right = predicted.reshape(len(predicted), -1) == truth.reshape(len(truth), -1)
-        return float(np.average(is_right.all(axis=1), weights=sample_weight))
+        truth, _ = label_table(y, ensure_2d=False)
+        columns = predicted.reshape(len(predicted), -1)
+        if truth.reshape(len(truth), -1).shape != columns.shape:
+            raise InvalidInputError(f"y has the shape {truth.shape}, but the predictions for X have {predicted.shape}")
+        is_right = columns == truth.reshape(columns.shape)
+        return float(np.average(is_right.all(axis=1), weights=as_weights(sample_weight, len(truth))))
 
     @property
     def _has_single_target(self) -> bool:
@@ -191,22 +219,25 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
         name = repr(self.feature_names_in_[column]) if hasattr(self, "feature_names_in_") else column
         raise InvalidInputError(f"feature column {name} contains NaN or infinity, first in row {entries.row[first]}")
 
-    def _training_data(self, X: Any, y: Any) -> tuple[Features, Integers]:
-        """The checked features and the numbered labels. Also sets the classes and the edges."""
+    def _training_data(self, X: Any, y: Any, sample_weight: Any) -> TrainingData:
+        """Also sets the classes and the edges."""
         as_positive(self.tol, "tol")
         as_count(self.max_iter, "max_iter")
         features = self._features(X, reset=True)
         if y is None:
             raise InvalidInputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        names = list(y.columns) if hasattr(y, "columns") else None
-        if sparse.issparse(y):
-            y = y.toarray()
-        y = check_array(y, dtype=None, ensure_2d=False, ensure_all_finite=False)
+        y, names = label_table(y, ensure_2d=False)
         check_consistent_length(features, y)
-        classes, labels = encode_labels(y.reshape(len(y), -1), names)
-        self.classes_ = classes[0] if y.ndim == 1 else classes
-        self.edges_ = choose_edges(self.graph, labels)
-        return features, labels
+        weights = as_weights(sample_weight, len(y))
+        kept = np.flatnonzero(weights)
+        classes, labels = encode_labels(y[kept].reshape(len(kept), -1), names)
+        examples = Examples(features if len(kept) == len(y) else features[kept], labels, weights[kept])
+        self._set_classes(classes, single_target=y.ndim == 1)
+        self.edges_ = choose_edges(self.graph, labels, examples.shares)
+        return TrainingData(examples, kept, (features, y))
+
+    def _set_classes(self, classes: list[Classes], *, single_target: bool) -> None:
+        self.classes_ = classes[0] if single_target else ClassesByVariable(classes)
 
     def _set_weights(self, fit: Fit) -> None:
         self.coef_ = fit.coef
@@ -230,12 +261,7 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
 
     def _decode(self, labels: Integers) -> Classes:
         columns = decode_labels(self._classes, labels)
-        if self._has_single_target:
-            return columns[0]
-        is_text = [column.dtype.kind in "USO" for column in columns]
-        if any(is_text) and not all(is_text):  # stacking would turn the numbers into text
-            columns = [column.astype(object) for column in columns]
-        return np.stack(columns, axis=1)
+        return columns[:, 0] if self._has_single_target else columns
 
     def _marginals(self, scores: Floats) -> Floats:
         """Of the same shape as the unary scores, (rows, n, k)."""

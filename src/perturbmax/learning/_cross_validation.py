@@ -1,24 +1,23 @@
 """Choosing pseudo-max's two penalties on the training data."""
 
 import copy
-import numbers
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from joblib import Parallel, delayed
 from sklearn.metrics import get_scorer
-from sklearn.model_selection import KFold, check_cv
 
-from perturbmax._core import Floats, Integers, InvalidInputError, Progress, RandomSource, as_positive
+from perturbmax._core import Floats, Progress, RandomSource, new_key
 from perturbmax.learning._classifier import PairwiseClassifier, best_labels, linear_scores
-from perturbmax.learning._design import Design
+from perturbmax.learning._examples import Examples
+from perturbmax.learning._folds import Fold, make_folds, penalty_values
 from perturbmax.learning._graphs import Graph, choose_edges
-from perturbmax.learning._inputs import Features, RandomState, seed_of
+from perturbmax.learning._inputs import RandomState, seed_of
+from perturbmax.learning._local_search import locally_best_labels
 from perturbmax.learning._pseudo_max import PseudoMaxTrainer
 
 _Scorer: TypeAlias = Callable[..., float]
-_Fold: TypeAlias = tuple[Integers, Integers]  # the rows to train on, and those that are held out
 
 _OWN_SCORINGS = ("auto", "hamming", "exact_match")
 # A rough fit is enough to rank the settings.
@@ -29,6 +28,11 @@ _COARSE_PENALTIES = np.geomspace(3, 0.003, 7)
 _COARSE_PAIR_PENALTIES = np.geomspace(10, 0.01, 7)
 _FINE_FACTORS = 10 ** (np.arange(-1, 2) / 4)
 _FINE_PAIR_FACTORS = 10 ** (np.arange(-6, 7) / 14)
+# With more variables than this, grids and exact prediction cost too much. Each penalty is then searched in turn.
+_MOST_VARIABLES_FOR_GRIDS = 20
+_LINE_PENALTIES = np.geomspace(3, 0.01, 6)
+_LINE_PAIR_PENALTIES = np.geomspace(100, 0.3, 6)
+_NEAR_FACTORS = 10 ** (np.array([-1, 0, 1]) / 4)
 
 
 class _Setting(NamedTuple):
@@ -39,9 +43,8 @@ class _Setting(NamedTuple):
 class _Search(NamedTuple):
     """What every trial shares."""
 
-    features: Features
-    labels: Integers
-    folds: list[_Fold]
+    examples: Examples
+    folds: Sequence[Fold]
     scorer: _Scorer | None  # None for one of our own scorings
     seed: RandomSource
 
@@ -59,13 +62,14 @@ class PseudoMaxClassifierCV(PairwiseClassifier):
 
     Args:
         penalties, pair_penalties: the values to try. By default a wide grid, then a fine one around its best.
+            With more than 20 variables, each is searched in turn, and held-out rows are labelled by local search.
         scoring: "hamming", "exact_match", any scikit-learn scorer, or "auto": the best exact match among
             the settings whose Hamming loss is within one standard error of the best.
         cv: a number of shuffled folds, or a scikit-learn splitter.
         graph, standardize: as for `PseudoMaxClassifier`.
         tol, max_iter: the same, for the final fit. The search's own fits may stop sooner.
         n_jobs: threads over the folds; -1 takes every core.
-        random_state: a seed, for the folds and for training.
+        random_state: a seed or a generator, for the folds and for training.
 
     Attributes:
         penalty_, pair_penalty_: the choice. The other attributes are those of `PseudoMaxClassifier`.
@@ -97,43 +101,51 @@ class PseudoMaxClassifierCV(PairwiseClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Choose the penalties, and then train on all the rows.
 
         Args:
             X: the features, shape (samples, features), dense or sparse.
             y: the labels, shape (samples, variables) or (samples,), with any classes.
+            sample_weight: how much each row counts, in training and when it is held out.
+            groups: one for each row. No group is split between folds.
         """
         is_own_scoring = self.scoring is None or self.scoring in _OWN_SCORINGS
         scorer = None if is_own_scoring else get_scorer(self.scoring)
-        features, labels = self._training_data(X, y)
+        examples, kept, given = self._training_data(X, y, sample_weight)
         seed = seed_of(self.random_state)
-        search = _Search(features, labels, self._folds(features, labels, seed), scorer, seed)
-
-        trials = self._try_grid(search, _COARSE_PENALTIES, _COARSE_PAIR_PENALTIES)
-        self._choose(trials, by_scorer=not is_own_scoring)
-        if self.penalties is None or self.pair_penalties is None:
-            trials += self._try_grid(search, self.penalty_ * _FINE_FACTORS, self.pair_penalty_ * _FINE_PAIR_FACTORS)
-            self._choose(trials, by_scorer=not is_own_scoring)
-
-        trainer = PseudoMaxTrainer(Design(features, self.standardize), labels, self._cardinalities, self.edges_, seed)
+        if isinstance(seed, np.random.Generator):  # threads must not share one
+            seed = new_key(seed)
+        splits = make_folds(self.cv, *given, groups, kept, seed)
+        folds = [(np.searchsorted(kept, train), np.searchsorted(kept, held)) for train, held in splits]
+        self._search(_Search(examples, folds, scorer, seed))
+        trainer = PseudoMaxTrainer(examples, self.standardize, self._cardinalities, self.edges_, seed)
         self._adopt(trainer.fit(self.penalty_, self.pair_penalty_, self.tol, self.max_iter))
         return self
 
-    def _folds(self, features: Features, labels: Integers, seed: RandomSource) -> list[_Fold]:
-        splitter = self.cv
-        if isinstance(splitter, numbers.Integral):
-            count = max(2, min(int(splitter), len(labels)))
-            splitter = KFold(count, shuffle=True, random_state=seed)
-        return list(check_cv(splitter).split(features, self._decode(labels)))
+    def _search(self, search: _Search) -> None:
+        """Values that the user gave take the place of each stage's own."""
+        weights = search.examples.weights[np.concatenate([held for _, held in search.folds])]
+        trials: list[_Trial] = []
 
-    def _try_grid(self, search: _Search, default_penalties: Floats, default_pair_penalties: Floats) -> list[_Trial]:
-        """One trial for each setting, over all the folds."""
-        penalties = _strongest_first(self.penalties, default_penalties, "penalties")
-        pair_penalties = _strongest_first(self.pair_penalties, default_pair_penalties, "pair_penalties")
-        if not penalties or not pair_penalties:
-            raise InvalidInputError("penalties and pair_penalties must each hold at least one value")
-        settings = _winding_path(penalties, pair_penalties)
+        def try_all(own_penalties: Floats, own_pair_penalties: Floats) -> None:
+            penalties = penalty_values(self.penalties, own_penalties, "penalties")
+            pair_penalties = penalty_values(self.pair_penalties, own_pair_penalties, "pair_penalties")
+            trials.extend(self._try_settings(search, _winding_path(penalties, pair_penalties)))
+            self._choose(trials, weights, by_scorer=search.scorer is not None)
+
+        is_free = self.penalties is None or self.pair_penalties is None
+        if len(self._cardinalities) <= _MOST_VARIABLES_FOR_GRIDS or not is_free:
+            try_all(_COARSE_PENALTIES, _COARSE_PAIR_PENALTIES)
+            if is_free:
+                try_all(self.penalty_ * _FINE_FACTORS, self.pair_penalty_ * _FINE_PAIR_FACTORS)
+            return
+        try_all(_LINE_PENALTIES, _LINE_PAIR_PENALTIES[:1])
+        try_all(np.array([self.penalty_]), _LINE_PAIR_PENALTIES[1:])
+        try_all(self.penalty_ * _NEAR_FACTORS, self.pair_penalty_ * _NEAR_FACTORS)
+
+    def _try_settings(self, search: _Search, settings: list[_Setting]) -> list[_Trial]:
+        """One trial for each, over all the folds."""
         with Progress(len(search.folds) * len(settings), "cross-validation", unit="fit") as progress:
             jobs = (delayed(self._try_fold)(search, fold, settings, progress) for fold in search.folds)
             by_fold: list[list[_Trial]] = Parallel(self.n_jobs, prefer="threads")(jobs)
@@ -144,37 +156,39 @@ class PseudoMaxClassifierCV(PairwiseClassifier):
             merged.append(_Trial(setting, losses, scores[number]))
         return merged
 
-    def _try_fold(self, search: _Search, fold: _Fold, settings: list[_Setting], progress: Progress) -> list[_Trial]:
-        train, held = fold
-        edges = choose_edges(self.graph, search.labels[train])
-        design = Design(search.features[train], self.standardize)
-        trainer = PseudoMaxTrainer(design, search.labels[train], self._cardinalities, edges, search.seed)
+    def _try_fold(self, search: _Search, fold: Fold, settings: list[_Setting], progress: Progress) -> list[_Trial]:
+        train, held = (search.examples.take(rows) for rows in fold)
+        cardinalities = self._cardinalities
+        edges = choose_edges(self.graph, train.labels, train.shares)
+        trainer = PseudoMaxTrainer(train, self.standardize, cardinalities, edges, search.seed)
         tol = max(self.tol, _SEARCH_TOLERANCE)
         max_iter = min(self.max_iter, _SEARCH_PASSES)
+        is_large_and_loopy = _MOST_VARIABLES_FOR_GRIDS < len(cardinalities) <= len(edges)
+        decode = locally_best_labels if is_large_and_loopy else best_labels
 
-        held_features = search.features[held]
-        held_labels = search.labels[held]
         candidate = copy.copy(self)  # for the scorer, which wants a fitted estimator
         candidate.__dict__.pop("feature_names_in_", None)  # the checked features have lost their names
         candidate.edges_ = edges
+        weighting = {} if held.shares is None else {"sample_weight": held.weights}
         trials = []
         for setting in settings:
-            fit = trainer.fit(setting.penalty, setting.pair_penalty, tol, max_iter)
-            unary = linear_scores(held_features, fit.coef, fit.intercept)
-            is_wrong = best_labels(self._cardinalities, edges, fit.pair_coef, unary) != held_labels
-            score = np.nan
-            if search.scorer is not None:
-                candidate._set_weights(fit)
-                score = search.scorer(candidate, held_features, self._decode(held_labels))
+            with Progress.hidden():
+                fit = trainer.fit(setting.penalty, setting.pair_penalty, tol, max_iter)
+                unary = linear_scores(held.features, fit.coef, fit.intercept)
+                is_wrong = decode(cardinalities, edges, fit.pair_coef, unary) != held.labels
+                score = np.nan
+                if search.scorer is not None:
+                    candidate._set_weights(fit)
+                    score = search.scorer(candidate, held.features, self._decode(held.labels), **weighting)
             trials.append(_Trial(setting, is_wrong.mean(axis=1), score))
             progress.advance()
         return trials
 
-    def _choose(self, trials: list[_Trial], *, by_scorer: bool) -> None:
-        """Set the results so far, and the best setting among them."""
+    def _choose(self, trials: list[_Trial], weights: Floats, *, by_scorer: bool) -> None:
+        """Set the results so far, and the best setting among them. `weights` are those of the held-out rows."""
         losses = np.array([trial.losses for trial in trials])
-        hamming_loss = losses.mean(axis=1)
-        exact_match = (losses == 0).mean(axis=1)
+        hamming_loss = np.average(losses, axis=1, weights=weights)
+        exact_match = np.average(losses == 0, axis=1, weights=weights)
         if by_scorer:
             score = np.array([trial.score for trial in trials])
         elif self.scoring == "hamming":
@@ -182,7 +196,8 @@ class PseudoMaxClassifierCV(PairwiseClassifier):
         elif self.scoring == "exact_match":
             score = exact_match
         else:
-            stderr = losses[hamming_loss.argmin()].std() / np.sqrt(losses.shape[1])
+            deviations = losses[hamming_loss.argmin()] - hamming_loss.min()
+            stderr = np.sqrt(np.average(deviations**2, weights=weights) / _effective_rows(weights))
             is_close = hamming_loss <= hamming_loss.min() + stderr
             score = np.where(is_close, exact_match, -hamming_loss)
         self.cv_results_ = {
@@ -195,9 +210,12 @@ class PseudoMaxClassifierCV(PairwiseClassifier):
         self.penalty_, self.pair_penalty_ = trials[int(np.nanargmax(score))].setting
 
 
-def _strongest_first(given: Sequence[float] | None, default: Floats, name: str) -> list[float]:
-    values = np.ravel(default if given is None else given).tolist()
-    return sorted({as_positive(value, f"each of {name}") for value in values}, reverse=True)
+def _effective_rows(weights: Floats) -> float:
+    """Whole numbers count repeated rows. Other weights are worth Kish's effective sample size."""
+    counts = weights.astype(np.int64)
+    if (counts == weights).all():
+        return float(weights.sum() / np.gcd.reduce(counts))
+    return float(weights.sum() ** 2 / np.square(weights).sum())
 
 
 def _winding_path(penalties: list[float], pair_penalties: list[float]) -> list[_Setting]:

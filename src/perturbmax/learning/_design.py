@@ -5,6 +5,7 @@ from scipy import sparse
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from perturbmax._core import Floats, Integers
+from perturbmax.learning._examples import Examples
 from perturbmax.learning._inputs import Features
 from perturbmax.learning._linear_scores import Rows, Weights, padded
 
@@ -17,7 +18,7 @@ class Design:
     """The training features.
 
     Args:
-        features: dense or sparse.
+        examples: with dense or sparse features.
         standardize: whether to centre and scale them.
 
     Attributes:
@@ -27,10 +28,12 @@ class Design:
     _centre: Floats
     _scale: Floats
 
-    def __init__(self, features: Features, standardize: bool) -> None:
+    def __init__(self, examples: Examples, standardize: bool) -> None:
+        features, shares = examples.features, examples.shares
+        self._shares = np.ones(len(examples.labels)) if shares is None else shares
         self._width = features.shape[1]
         if standardize:
-            self._centre, self._scale = _centre_and_scale(features)
+            self._centre, self._scale = _centre_and_scale(features, shares)
         else:
             self._centre = np.zeros(self._width)
             self._scale = np.ones(self._width)
@@ -59,7 +62,7 @@ class Design:
         constant = float(self._implicit_centre @ self._implicit_centre) + INTERCEPT_FEATURE**2
         norms = (matrix * matrix).sum(axis=1) - 2 * along_centre + constant
         self._matrix = matrix
-        self.rows = Rows(values, columns, starts, along_centre, norms, constant)
+        self.rows = Rows(values, columns, starts, along_centre, norms, constant, self._shares)
 
     def zero_weights(self, variables: int, states: int, edges: int) -> Weights:
         """For a graph of so many variables and edges, with at most `states` labels a variable."""
@@ -95,13 +98,13 @@ class Design:
         return slopes, weights.totals * INTERCEPT_FEATURE**2
 
 
-def _centre_and_scale(features: Features) -> tuple[Floats, Floats]:
+def _centre_and_scale(features: Features, shares: Floats | None) -> tuple[Floats, Floats]:
     if isinstance(features, np.ndarray):
-        centre = features.mean(axis=0)
-        variance = features.var(axis=0)
+        centre = np.average(features, axis=0, weights=shares)
+        variance = np.average(np.square(features - centre), axis=0, weights=shares)
         span = np.ptp(features, axis=0)
     else:
-        centre, variance = mean_variance_axis(sparse.csr_matrix(features), 0)
+        centre, variance = mean_variance_axis(sparse.csr_matrix(features), 0, weights=shares)
         span = (features.max(axis=0) - features.min(axis=0)).toarray().ravel()
     is_constant = span <= _CONSTANT * np.abs(centre)
     size = np.maximum(np.abs(centre), 1.0)

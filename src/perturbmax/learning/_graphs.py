@@ -14,8 +14,8 @@ GRAPHS = ("complete", "chain", "chow-liu", "empty")
 Graph: TypeAlias = str | ArrayLike  # one of those names, or edges of shape (m, 2)
 
 
-def choose_edges(graph: Graph, labels: Integers) -> Integers:
-    """The edges among the columns of `labels`: shape (m, 2), each pair once and in ascending order."""
+def choose_edges(graph: Graph, labels: Integers, shares: Floats | None = None) -> Integers:
+    """Among the columns of `labels`, whose rows may have `shares`. Shape (m, 2): each pair once, in ascending order."""
     count = labels.shape[1]
     if not isinstance(graph, str):
         no_factors = Model(np.ones(count), [])
@@ -23,7 +23,7 @@ def choose_edges(graph: Graph, labels: Integers) -> Integers:
     check_choice(graph, GRAPHS, "graph")
     all_pairs = np.transpose(np.triu_indices(count, 1))
     if graph == "chow-liu":
-        return _chow_liu(labels, all_pairs)
+        return _chow_liu(labels, shares, all_pairs)
     if graph == "chain":
         return all_pairs[all_pairs[:, 1] == all_pairs[:, 0] + 1]
     if graph == "empty":
@@ -35,10 +35,14 @@ def _ascending(edges: Integers) -> Integers:
     return np.unique(np.sort(edges, axis=1), axis=0)
 
 
-def _chow_liu(labels: Integers, all_pairs: Integers) -> Integers:
+def _chow_liu(labels: Integers, shares: Floats | None, all_pairs: Integers) -> Integers:
     """The spanning tree with the most mutual information."""
     count = labels.shape[1]
-    _, joint = moments(labels, all_pairs, int(labels.max()) + 1)
+    states = int(labels.max()) + 1
+    joint = np.zeros((len(all_pairs), states**2))
+    for counts, (first, second) in zip(joint, all_pairs, strict=True):
+        counts[:] = np.bincount(labels[:, first] * states + labels[:, second], shares, states**2)
+    joint = joint.reshape(-1, states, states) / len(labels)
     if_independent = joint.sum(axis=2, keepdims=True) * joint.sum(axis=1, keepdims=True)
     information = rel_entr(joint, if_independent).sum(axis=(1, 2))
     costs = 1 + information.max(initial=0) - information  # positive, since SciPy takes a zero for no edge

@@ -1,12 +1,14 @@
 """What the estimators take from their users: features, label columns of any type, and random states."""
 
+import numbers
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array
 
 from perturbmax._core import Floats, Integers, InvalidInputError, RandomSource, as_floats, check_shape, first_true
 
@@ -42,6 +44,20 @@ def as_weights(sample_weight: ArrayLike | None, count: int) -> Floats:
     return weights
 
 
+def label_table(y: Any, *, ensure_2d: bool) -> tuple[Classes, list[object] | None]:
+    """Labels as an array, and their columns' names if they came in a data frame."""
+    names = list(y.columns) if hasattr(y, "columns") else None
+    if sparse.issparse(y):
+        y = y.toarray()
+    elif names and hasattr(y, "iloc") and not _has_one_plain_type(y):
+        y = y.astype(object).where(y.notna(), None)  # scikit-learn would try to make numbers of them all
+    return check_array(y, dtype=None, ensure_2d=ensure_2d, ensure_all_finite=False), names
+
+
+def _has_one_plain_type(frame: Any) -> bool:
+    return len(set(frame.dtypes)) == 1 and isinstance(frame.dtypes.iloc[0], np.dtype)
+
+
 def encode_labels(columns: Classes, names: Sequence[object] | None = None) -> tuple[list[Classes], Integers]:
     """Each column's sorted classes, and the labels as positions in them. A data frame's columns have `names`."""
     classes = []
@@ -50,8 +66,8 @@ def encode_labels(columns: Classes, names: Sequence[object] | None = None) -> tu
         if column.dtype.kind not in "biuUS":
             place = f"label column {number if names is None else repr(names[number])}"
             _check_finite(column, place)
-            if column.dtype == object and names is not None:
-                column = np.array(column.tolist())  # the frame's other columns cost this one its type
+            if column.dtype == object and (names is not None or isinstance(column[0], numbers.Real)):
+                column = np.array(column.tolist())  # the other columns cost this one its type
             _check_discrete(column, place)
         values, positions = np.unique(column, return_inverse=True)
         classes.append(values)
@@ -59,9 +75,13 @@ def encode_labels(columns: Classes, names: Sequence[object] | None = None) -> tu
     return classes, np.stack(codes, axis=1)
 
 
-def decode_labels(classes: list[Classes], labels: Integers) -> list[Classes]:
-    """The reverse of `encode_labels`, as one array for each column."""
-    return [own[column] for own, column in zip(classes, labels.T, strict=True)]
+def decode_labels(classes: list[Classes], labels: Integers) -> Classes:
+    """The reverse of `encode_labels`. Where text stands beside numbers, the array holds objects."""
+    columns = [own[column] for own, column in zip(classes, labels.T, strict=True)]
+    is_text = [column.dtype.kind in "USO" for column in columns]
+    if any(is_text) and not all(is_text):
+        columns = [column.astype(object) for column in columns]
+    return np.stack(columns, axis=1)
 
 
 def _check_finite(column: Classes, place: str) -> None:

@@ -25,6 +25,7 @@ class Rows(NamedTuple):
     along_centre: Floats  # each row's product with the centre
     norms: Floats  # squared, of the centred row with its intercept feature
     constant: float  # the same for a row of zeros
+    shares: Floats  # how much each row counts; their mean is 1
 
 
 class Weights(NamedTuple):

@@ -72,21 +72,22 @@ class MaxMarginClassifier(PairwiseClassifier):
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train, and warn if the duality gap is still above `tol`.
 
         Args:
             X: the features, shape (samples, features), dense or sparse.
             y: the labels, shape (samples, variables) or (samples,), with any classes.
+            sample_weight: how much each row counts in the mean loss. A weight of 2 is the row twice.
         """
         penalty = as_positive(self.penalty, "penalty")
         pair_penalty = as_positive(self.pair_penalty, "pair_penalty")
         check_choice(self.inference, ("exact", "lp"), "inference")
-        features, labels = self._training_data(X, y)
+        examples = self._training_data(X, y, sample_weight).examples.merged()
         make_oracle = _exact_oracle if self.inference == "exact" else _relaxed_oracle
         oracle = make_oracle(self._cardinalities, self.edges_)
-        design = Design(features, self.standardize)
-        trainer = _Trainer(design, labels, self._cardinalities, self.edges_, seed_of(self.random_state))
+        design = Design(examples, self.standardize)
+        trainer = _Trainer(design, examples.labels, self._cardinalities, self.edges_, seed_of(self.random_state))
         self._adopt(trainer.fit(oracle, penalty, pair_penalty, self.tol, self.max_iter))
         return self
 
@@ -137,7 +138,7 @@ class _Trainer:
         tables = self._weights.pairs
         augmented = self._design.scores(self._weights) - self._truth[:, :units]  # the margin, less a constant
         rivals = oracle(augmented.reshape(self._examples, self._variables, -1), tables)
-        excess = rivals - self._truth
+        excess = (rivals - self._truth) * self._design.rows.shares[:, None]
         unary_loss = np.vdot(excess[:, :units], augmented)
         pair_loss = excess[:, units:].sum(axis=0) @ tables.ravel()
         return rivals, (unary_loss + pair_loss) / self._examples
@@ -146,7 +147,8 @@ class _Trainer:
         """The mean distance from the truth, under the duals."""
         unary = self._planes[:, :, : self._units]
         agreement = np.einsum("mpu,mu->mp", unary, unary[:, 0])
-        return self._variables - float(np.vdot(agreement.astype(float), self._duals)) / self._examples
+        masses = self._duals * self._design.rows.shares[:, None]
+        return self._variables - float(np.vdot(agreement.astype(float), masses)) / self._examples
 
     def _add_planes(self, planes: Floats) -> None:
         """One for each example, in the place of a plane that has no dual weight. The truth stays."""

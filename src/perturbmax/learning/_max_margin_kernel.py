@@ -100,14 +100,15 @@ def ascend(rows: Rows, weights: Weights, cache: Cache, steps: Steps, order: Inte
             if value < lowest and duals[example, plane] > 0:
                 worst = plane
                 lowest = value
-        gap += highest - expected
+        share = rows.shares[example]
+        gap += share * (highest - expected)
 
         if highest > lowest:
             towards = planes[example, best]
             away = planes[example, worst]
-            curvature = _curvature(towards, away, units, rows.norms[example], steps)
+            curvature = share * _curvature(towards, away, units, rows.norms[example], steps)
             amount = min(duals[example, worst], (highest - lowest) / curvature)
-            _shift(rows, weights, steps, example, towards, away, amount, gains)
+            _shift(rows, weights, steps, example, towards, away, share * amount, gains)
             duals[example, best] += amount
             duals[example, worst] -= amount
     return gap

@@ -4,11 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_array, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
 from perturbmax._core import Floats, Integers, Progress, RandomSource, as_count, as_generator, as_positive
 from perturbmax.learning._graphs import Graph, choose_edges, moments, padded_model
-from perturbmax.learning._inputs import Classes, RandomState, decode_labels, encode_labels, seed_of
+from perturbmax.learning._inputs import Classes, RandomState, decode_labels, encode_labels, label_table, seed_of
 from perturbmax.model import Model
 from perturbmax.perturb import PerturbMax
 from perturbmax.solvers import prepare_solver
@@ -55,10 +55,10 @@ class MomentMatcher(BaseEstimator):
         """Match the moments of some labellings.
 
         Args:
-            X: the observed labellings, shape (samples, variables), with any classes.
+            X: the observed labellings, shape (samples, variables), with any classes. A data frame may mix types.
             y: ignored, as in all of scikit-learn's unsupervised estimators.
         """
-        self.classes_, labels = encode_labels(check_array(X, dtype=None, ensure_all_finite=False))
+        self.classes_, labels = encode_labels(*label_table(X, ensure_2d=True))
         self.n_features_in_ = labels.shape[1]
         self.edges_ = choose_edges(self.graph, labels)
         cardinalities = np.array([len(classes) for classes in self.classes_])
@@ -82,7 +82,7 @@ class MomentMatcher(BaseEstimator):
         """
         check_is_fitted(self)
         labels = PerturbMax(self.model_).sample(n_samples, rng=seed_of(random_state))
-        return np.stack(decode_labels(self.classes_, labels), axis=1)
+        return decode_labels(self.classes_, labels)
 
 
 def match_moments(

@@ -65,6 +65,7 @@ def _move(
     problem: Problem, rows: Rows, weights: Weights, example: int, variable: int, state: int, amount: float
 ) -> None:
     """Change the weights as `amount` of dual mass leaves a label. Label 1 of a binary variable has no unary ones."""
+    amount *= rows.shares[example]
     if state == 0 or problem.cardinalities[variable] > 2:
         unit = variable * weights.pairs.shape[1] + state
         add_row(rows, weights, example, unit, amount * problem.steps.unary)
@@ -111,7 +112,7 @@ def _step(
     """Move a block's `duals` to their best values. `gains`, of which `best` is the largest, are overwritten."""
     count = problem.cardinalities[variable]
     degree = problem.first_link[variable + 1] - problem.first_link[variable]
-    curvature = rows.norms[example] * problem.steps.unary + degree * problem.steps.pair
+    curvature = rows.shares[example] * (rows.norms[example] * problem.steps.unary + degree * problem.steps.pair)
     unconstrained = gains
     for state in range(count):
         unconstrained[state] = duals[state] + (gains[state] - best) / curvature
@@ -126,7 +127,7 @@ def _step(
 @kernel
 def ascend(
     problem: Problem, rows: Rows, weights: Weights, duals: Floats, blocks: Integers, scratch: Floats, update: bool
-) -> tuple[int, float, float]:
+) -> tuple[int, float]:
     """Visit some blocks, and move those that may still change to the front.
 
     Args:
@@ -135,12 +136,11 @@ def ascend(
         update: whether to change the duals and the weights, or only to measure.
 
     Returns:
-        The count of those blocks, the summed hinge loss and the summed duality gap, each before a block's update.
+        The count of those blocks, and the sum of each block's duality gap before its update.
     """
     gains = pointer(scratch)
     variables = np.uint32(problem.labels.shape[1])  # division is far quicker in 32 bits
     unsettled = 0
-    loss = 0.0
     gap = 0.0
     for place in range(len(blocks)):
         block = blocks[place]
@@ -157,8 +157,7 @@ def ascend(
             runner_up = max(runner_up, min(best, gains[state]))
             best = max(best, gains[state])
             expected += block_duals[state] * gains[state]
-        loss = loss + best - gains[problem.labels[example, variable]]
-        gap = gap + best - expected
+        gap += rows.shares[example] * (best - expected)
 
         can_improve = best > expected
         if can_improve or best - runner_up < problem.settled_lead:
@@ -167,7 +166,7 @@ def ascend(
             unsettled += 1
         if update and can_improve:
             _step(problem, rows, weights, example, variable, block_duals, gains, best)
-    return unsettled, loss, gap
+    return unsettled, gap
 
 
 @kernel

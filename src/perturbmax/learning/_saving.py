@@ -115,7 +115,7 @@ def _restore(content: dict[str, Any]) -> _Fitted:
 
 def _restore_classifier(classifier: PairwiseClassifier, content: dict[str, Any]) -> None:
     classes = [np.array(values).reshape(len(values)) for values in content["classes"]]  # a nested list fails here
-    classifier.classes_ = classes[0] if content["single_target"] else classes
+    classifier._set_classes(classes, single_target=content["single_target"])
     variables = len(classes)
     states = max(map(len, classes))
 

@@ -186,8 +186,9 @@ class _Fold:
         decoder = Decoder(self._held.batch, options.solver, attractive=options.attractive)
         scores = []
         for setting in settings:
-            weights = problem.in_original_units(trainer.fit(setting).weights)
-            scores.append(self._score(weights, decoder))
+            with Progress.hidden():
+                weights = problem.in_original_units(trainer.fit(setting).weights)
+                scores.append(self._score(weights, decoder))
             progress.advance()
         return scores
 
