@@ -242,7 +242,7 @@ def test_emotions_beats_independent_svms_on_exact_match(data):
     from sklearn.multiclass import OneVsRestClassifier
     from sklearn.svm import LinearSVC
 
-    train, test, _ = from_files(*(str(data / f"multilabel/emotions-{part}.arff") for part in ("train", "test")), "")
+    train, test, *_ = from_files(*(str(data / f"multilabel/emotions-{part}.arff") for part in ("train", "test")), "")
     svms = make_pipeline(StandardScaler(), OneVsRestClassifier(GridSearchCV(LinearSVC(), {"C": [0.003, 0.01, 0.1, 1]})))
     assert train.labels.shape[1] == 6
     assert PseudoMaxClassifierCV().fit(*train).score(*test) > svms.fit(*train).score(*test)

@@ -77,6 +77,7 @@ def tasks(config: Config) -> Iterator[Task | Note]:
     """One for each method, and one for the growth of training time."""
     if config.own_data:
         yield Note(f"{Path(config.train).name} has {config.own_data.chosen}.")
+        yield from map(Note, config.own_data.decisions)
         count = len(_load(config)[0].labels)
         if count < config.folds:
             raise InvalidInputError(f"{config.train}: its {count} rows are too few for experiment.folds={config.folds}")

@@ -10,8 +10,10 @@ from xml.parsers import expat
 
 from perturbmax._core import InvalidInputError
 from perturbmax.io import PathLike, read_text
+from perturbmax.io.tables._cells import loose_key
+from perturbmax.io.tables._classes import check_complete, classes_in
 from perturbmax.io.tables._data_table import DataTable
-from perturbmax.io.tables._datasets import label_cells, select_columns
+from perturbmax.io.tables._selection import select_columns
 
 _MEKA_OPTION = re.compile(r"[\s:'\"]-[Cc]\s*(?P<count>[-+]?[0-9]{1,9})(?![\w.])")
 _SPLIT_ENDING = re.compile(r"[-_. ]?(?:train|test)(?:ing)?[0-9]*$", re.IGNORECASE)  # flags-train.arff has flags.xml
@@ -47,7 +49,7 @@ def guessed_labels(table: DataTable) -> LabelColumns:
     """The run of columns at the end that hold at most two classes. In ARFF, they must be declared as classes."""
     names: list[str] = []
     for name in reversed(table.names):
-        if (table.declares_types and name not in table.categorical) or not _has_two_classes(table, name):
+        if table.columns[name].declared_numeric or not _has_two_classes(table, name):
             break
         names.insert(0, name)
     return LabelColumns(names, "guessed: they are the last ones with two classes")
@@ -62,9 +64,13 @@ def xml_files_beside(data: PathLike) -> list[Path]:
 
 
 def _has_two_classes(table: DataTable, name: str) -> bool:
-    table.cells(name)  # a missing value is an error, and no reason to take a label for a feature
+    spellings = table.spellings(name)
+    values = spellings.keys() - table.missing_among(spellings, are_numbers=True)
+    if len(set(map(loose_key, values))) > 2:
+        return False
+    check_complete(table, name)  # a missing value is an error, and no reason to take a label for a feature
     try:
-        return len(set(label_cells(table, [name]).ravel().tolist())) <= 2
+        return len(set(classes_in(table, name).values())) <= 2
     except InvalidInputError:  # it holds fractions
         return False
 
@@ -92,6 +98,6 @@ def _from_mulan(table: DataTable, path: Path) -> LabelColumns | None:
     if root.tag.rpartition("}")[2] != "labels" or not declared:
         return None
     for name in declared:
-        if name not in table.names:
+        if name not in table.columns:
             raise InvalidInputError(f"{path}: names the label {name!r}, but {table.path} has no such column")
     return LabelColumns([name for name in table.names if name in declared], f"as {path.name} declares")
