@@ -61,3 +61,33 @@ def test_a_saved_classifier_is_the_same_classifier(tmp_path, rng):
     for name in ("coef_", "intercept_", "pair_coef_", "edges_"):
         np.testing.assert_array_equal(getattr(again, name), getattr(original, name))
     np.testing.assert_array_equal(again.predict(X), original.predict(X))
+
+
+def test_the_reading_options_overrule_and_decisions_go_to_standard_error(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sizes = [*range(1, 10), *range(21, 30)]
+    rows = [f"{size},000:{'gap' if size % 5 == 0 else 1}:{int(size > 10)}" for size in sizes]
+    (tmp_path / "d.txt").write_text("\n".join(["1:2:3", *rows]))
+    reading = ["--separator", ":", "--decimal", ".", "--header", "yes"]
+    status, _, error = cli("fit", "d.txt", "--labels", "last:1", *reading, "--missing", "gap", "--out", "m.json")
+    assert (status, "18 rows" in error, "with an indicator: 2 (2 rows)" in error) == (0, True, True), error
+    (tmp_path / "new.txt").write_text("1:2\n27:gap\n27000:gap\n")
+    assert cli("predict", "m.json", "new.txt", *reading)[1] == "3\n0\n1\n"
+
+
+def test_arff_weights_decide_between_rows_that_disagree(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    head = "@relation 'r: -C -1'\n@attribute x numeric\n@attribute y {0,1}\n@data\n"
+    for heavy in "01":
+        rows = [f"1,{label}" + ",{9}" * (label == heavy) for label in "01" * 6]
+        (tmp_path / "d.arff").write_text(head + "\n".join(rows))
+        assert cli("fit", "d.arff", "--penalty", 0.01, "--out", "m.json")[0] == 0
+        assert set(cli("predict", "m.json", "d.arff")[1].split()[1:]) == {heavy}
+
+
+@pytest.mark.parametrize("damage", [{"imputing": {"fills": {"stranger": 1}, "indicated": []}}, {"reading": []}])
+def test_damaged_metadata_is_one_error(cli, fitted, damage):
+    saved = json.loads((fitted / "m.json").read_text())
+    (fitted / "m.json").write_text(json.dumps(saved | {"metadata": saved["metadata"] | damage}))
+    status, _, error = cli("predict", "m.json", "d.csv")
+    assert (status, error.count("\n"), "damaged" in error) == (2, 1, True), error

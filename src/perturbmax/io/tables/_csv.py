@@ -52,7 +52,8 @@ def parse_csv(path: PathLike, text: str, options: ReadingOptions, expected: Expe
         text = "\n" + text[declared.end() :]  # the lines keep their numbers
     separator = separator or choose_separator(path, text, keys)
     check_size(path, text.count(separator))
-    everything = list(records(path, text, separator))
+    with_empty_rows = list(records(path, text, separator))
+    everything = [row for row in with_empty_rows if any(row.cells)]
     if not everything:
         raise InvalidInputError(f"{path}: the file is empty")
 
@@ -67,6 +68,9 @@ def parse_csv(path: PathLike, text: str, options: ReadingOptions, expected: Expe
         decisions.add("skipped above the table: {} (--header)", f"line {title.line}")
     for row in skipped:
         decisions.add("skipped as a comment, or for repeating the header: {}", f"line {row.line}")
+    for row in with_empty_rows:
+        if not any(row.cells) and first.line < row.line < everything[-1].line:
+            decisions.add("skipped for holding no value: {}", f"line {row.line}")
 
     if has_header:
         places = _named_places(path, first, body, separator, decisions)

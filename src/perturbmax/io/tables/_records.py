@@ -22,7 +22,7 @@ _LEAST_AGREEMENT = 0.5  # among the rows' widths; titles and notes differ
 
 
 class Record(NamedTuple):
-    """A row that is not empty, and the line that it starts on."""
+    """A row, and the line that it starts on."""
 
     line: int
     cells: list[str]
@@ -37,7 +37,7 @@ class Record(NamedTuple):
 
 
 def records(path: PathLike, text: str, separator: str) -> Iterator[Record]:
-    """Cells lose the spaces around them."""
+    """Blank lines are no rows. Cells lose the spaces around them."""
     lines: Iterator[str] = io.StringIO(f"{text}\n{_END}")
     if separator == " ":
         lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
@@ -53,7 +53,7 @@ def records(path: PathLike, text: str, separator: str) -> Iterator[Record]:
                 return
             if cells and cells[-1].endswith(_END):
                 raise InvalidInputError(f"{path}, line {start}: a quote is left open")
-            if any(cells):
+            if cells:
                 yield Record(start, cells)
             start = reader.line_num + 1
     except csv.Error as error:
@@ -77,9 +77,10 @@ def choose_separator(path: PathLike, text: str, expected_keys: Collection[str]) 
 
 def _first_records(path: PathLike, text: str, separator: str) -> list[Record]:
     """Up to the first that cannot be read."""
+    filled = (record for record in records(path, text[:_SNIFFED_CHARACTERS], separator) if any(record.cells))
     sample = []
     try:
-        for record in itertools.islice(records(path, text[:_SNIFFED_CHARACTERS], separator), SNIFFED_ROWS):
+        for record in itertools.islice(filled, SNIFFED_ROWS):
             sample.append(record)
     except InvalidInputError:
         pass
