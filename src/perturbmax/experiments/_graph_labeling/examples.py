@@ -30,7 +30,7 @@ class Source:
         directions = rng.normal(size=(labels, features))
         self._means = directions / np.linalg.norm(directions, axis=1, keepdims=True)
         self._noise = noise
-        self._transitions = rng.dirichlet(np.full(labels, _CONCENTRATION), labels)
+        self._transition_scores = np.log(rng.dirichlet(np.full(labels, _CONCENTRATION), labels))
 
     def chains(self, count: int, length: int, rng: np.random.Generator) -> Labelled:
         """Markov chains, whose lengths vary around this one."""
@@ -43,9 +43,12 @@ class Source:
         return self._with_features([field.argmax(axis=2) for field in fields], rng)
 
     def _walk(self, length: int, rng: np.random.Generator) -> Integers:
-        labels = [rng.integers(len(self._means))]
-        while len(labels) < length:
-            labels.append(rng.choice(len(self._means), p=self._transitions[labels[-1]]))
+        """By the Gumbel-max trick, each step holds a successor for every label."""
+        count = len(self._means)
+        steps = (self._transition_scores + rng.gumbel(size=(length - 1, count, count))).argmax(axis=2)
+        labels = [int(rng.integers(count))]
+        for successors in steps.tolist():
+            labels.append(successors[labels[-1]])
         return np.array(labels)
 
     def _with_features(self, labellings: list[Integers], rng: np.random.Generator) -> Labelled:

@@ -33,7 +33,8 @@ class Config:
     methods: list[str] = setting(choices=METHODS)
     sizes: list[int] = setting(least=2)
     repeats: int = setting(least=1)
-    folds: int = setting(least=0)
+    penalties: list[float] = setting(least=1e-9)
+    pair_penalties: list[float] = setting(least=1e-9)
     test_size: int = setting(least=2)
 
 
@@ -58,7 +59,7 @@ def curves(config: Config, seeds: Seeds, graph: str, size: int, method: str) -> 
         with warnings.catch_warnings():  # the error is that of the labels as they come, proved best or not
             warnings.simplefilter("ignore", pm.AccuracyWarning)
             warnings.simplefilter("ignore", _sklearn_exceptions.ConvergenceWarning)
-            labeler = _labeler(method, train, config.folds, seeds.rng)
+            labeler = _tuned(config, method, train, seeds.rng)
             times.append(timed(partial(labeler.fit, *train))[1])
             predictions = labeler.predict(test.examples)
         errors.append([np.mean(found != truth) for found, truth in zip(predictions, test.labels, strict=True)])
@@ -70,11 +71,11 @@ def curves(config: Config, seeds: Seeds, graph: str, size: int, method: str) -> 
         yield row("share_of_labels_wrong", "exact", share, example=example)
 
 
-def _labeler(method: str, train: Labelled, folds: int, rng: np.random.Generator) -> "learning.GraphLabeler":
-    """Not yet fitted. With no folds it has its default penalties."""
+def _tuned(config: Config, method: str, train: Labelled, rng: np.random.Generator) -> "learning.GraphLabeler":
+    """Not yet fitted. Every method chooses from the same penalties, on the last quarter of the training examples."""
     method = "pseudo-max" if method == "no edges" else method
-    penalties = {}
-    if folds:
-        search = learning.GraphLabelerCV(method=method, cv=min(folds, len(train.labels)), n_jobs=1, random_state=rng)
-        penalties = search.fit(*train).best_params_
-    return learning.GraphLabeler(**penalties, method=method, random_state=rng)
+    split = np.split(np.arange(len(train.labels)), [len(train.labels) * 3 // 4])
+    search = learning.GraphLabelerCV(
+        config.penalties, config.pair_penalties, method=method, cv=[split], n_jobs=1, random_state=rng
+    )
+    return learning.GraphLabeler(**search.fit(*train).best_params_, method=method, random_state=rng)

@@ -27,7 +27,8 @@ def plot(table: pd.DataFrame) -> Plate:
         ]
     return plate(
         "Labelling random chains and grids of varying size from noisy features, with tied weights. All methods get the "
-        'same training sets and test examples. "No edges" is the pseudo-max learner on independent variables.',
+        "same training sets and test examples, and choose from the same penalties on a part of the training set. "
+        '"No edges" is the pseudo-max learner on independent variables.',
         *panels,
         note="Bars are two standard errors over the test examples. Times are taken beside other jobs.",
         columns=3,
@@ -58,4 +59,4 @@ def _paired(axes: Axes, rows: pd.DataFrame) -> str:
 def _seconds(axes: Axes, rows: pd.DataFrame) -> str:
     graph = _by_size(axes, rows, "one fit", "seconds")
     axes.set_yscale("log")
-    return f"The time for the fastest fit on {graph}."
+    return f"The time for one fit on {graph}, at the chosen penalties."

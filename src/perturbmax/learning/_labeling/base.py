@@ -39,19 +39,27 @@ from perturbmax.solvers import SOLVER_NAMES, SolverChoice
 
 
 class Learner(NamedTuple):
-    """A method's trainer, and its default penalties times the number of variables."""
+    """A method's trainer, and its default penalties.
+
+    Attributes:
+        penalty, pair_penalty: times the number of variables. The first is for features of norm 1.
+        loop_penalty: is added to the pair penalty of a graph with as many loops as a grid. There, training beside
+            the neighbours' true labels overrates the edges, however many examples it has.
+    """
 
     trainer: type[PseudoMaxTrainer] | type[GradientTrainer]
-    penalty: float  # for features of norm 1
+    penalty: float
     pair_penalty: float
+    loop_penalty: float = 0.0
 
     def default_penalties(self, problem: Problem) -> Penalties:
-        penalty = self.penalty * problem.mean_norm
-        return Penalties(penalty / problem.total_weight, self.pair_penalty / problem.total_weight)
+        count = problem.total_weight
+        for_loops = self.loop_penalty * min(problem.loops_per_variable, 1.0)
+        return Penalties(self.penalty * problem.mean_norm / count, self.pair_penalty / count + for_loops)
 
 
 LEARNERS = {
-    "pseudo-max": Learner(PseudoMaxTrainer, 0.15, 20.0),
+    "pseudo-max": Learner(PseudoMaxTrainer, 0.15, 20.0, 0.06),
     "max-margin": Learner(GradientTrainer, 0.5, 5.0),
     "perturb-max": Learner(GradientTrainer, 0.04, 0.5),
 }

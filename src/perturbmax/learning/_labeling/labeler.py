@@ -21,7 +21,7 @@ class GraphLabeler(TiedLabeler):
 
     Args:
         penalty, pair_penalty: on the weights of the standardised features, and on the tables. By default, they fall
-            with the number of variables. `GraphLabelerCV` chooses both.
+            with the number of variables. `GraphLabelerCV` chooses both, which matters most for pseudo-max on grids.
         method: the loss. "pseudo-max" compares each true label with its one-variable changes, and calls no solver.
             "max-margin" is max_y' [f(y') + Hamming(y', y)] - f(y). "perturb-max" is E max_y' [f(y') + Gumbel noise]
             - f(y), which bounds the negative log-likelihood from above.

@@ -97,6 +97,12 @@ class Problem:
         edge_norms = squared_norms(self.batch.edge_features)
         self.mean_edge_norm = float(np.average(edge_norms, weights=edge_shares)) if edge_norms.any() else 1.0
 
+    @property
+    def loops_per_variable(self) -> float:
+        """The edges beyond those of a tree in each example, over the variables."""
+        spare_edges = np.diff(self.batch.edge_starts) - np.maximum(self.batch.sizes - 1, 0)
+        return float(self.example_shares @ np.maximum(spare_edges, 0))
+
     def zero_weights(self) -> Weights:
         states = self.states
         tables = np.zeros((self.batch.edge_features.shape[1], states, states))

@@ -12,7 +12,7 @@ from perturbmax.learning._folds import make_folds, penalty_values
 from perturbmax.learning._inputs import RandomState
 from perturbmax.learning._labeling.base import LEARNERS, TiedLabeler, TrainingData, checked_pairs
 from perturbmax.learning._labeling.decoding import Decoder
-from perturbmax.learning._labeling.problem import Options, Penalties, Weights
+from perturbmax.learning._labeling.problem import Options, Penalties, Problem, Weights
 from perturbmax.solvers import SolverChoice
 
 _Scorer: TypeAlias = Callable[[Any, list[Any], list[Any]], float]
@@ -102,7 +102,7 @@ class GraphLabelerCV(TiedLabeler):
             train, held = (np.searchsorted(data.kept, part) for part in parts)
             folds.append(_Fold(self, data, train, held, _for_search(options), (examples, labellings)))
 
-        scores = self._search(folds, LEARNERS[options.method].default_penalties(problem))
+        scores = self._search(folds, problem)
         best = _best_of(scores)
         penalties, pair_penalties = np.transpose(list(scores))
         self.cv_results_ = {"penalty": penalties, "pair_penalty": pair_penalties, "score": np.array([*scores.values()])}
@@ -111,7 +111,7 @@ class GraphLabelerCV(TiedLabeler):
         self._train(data, problem, best)
         return self
 
-    def _search(self, folds: list["_Fold"], default: Penalties) -> dict[Penalties, float]:
+    def _search(self, folds: list["_Fold"], problem: Problem) -> dict[Penalties, float]:
         """The score of every setting that was tried. Values that the user gave take the place of each stage's own."""
         scores: dict[Penalties, float] = {}
 
@@ -122,7 +122,9 @@ class GraphLabelerCV(TiedLabeler):
             scores.update(self._scores_of([setting for setting in settings if setting not in scores], folds))
             return _best_of(scores)
 
-        weakest = min(_WEAKEST_PAIR_FACTOR * default.pair_penalty, _STRONGEST_PAIR_PENALTY / 100)
+        learner = LEARNERS[problem.options.method]
+        default = learner.default_penalties(problem)
+        weakest = min(_WEAKEST_PAIR_FACTOR * learner.pair_penalty / problem.total_weight, _STRONGEST_PAIR_PENALTY / 100)
         pair_penalties = np.geomspace(weakest, _STRONGEST_PAIR_PENALTY, _PAIR_PENALTY_COUNT)
         best = try_all(np.array([default.penalty]), pair_penalties)
         best = try_all(default.penalty * _PENALTY_FACTORS, np.array([best.pair_penalty]))
