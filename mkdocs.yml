@@ -11,6 +11,7 @@ nav:
   - Experiments and sweeps: experiments.md
   - Your own model and solver: your-own.md
   - Learning: learning.md
+  - Sequences, grids and graphs: labeling.md
   - Segmentation and annotation: segmentation.md
   - Pipeline and clusters: pipeline.md
   - Methods and corrections: methods.md

@@ -8,7 +8,7 @@ from pathlib import Path
 # One thread, for us and for the peers. This must come before NumPy is imported.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", PERTURBMAX_QUIET="1")
 
-from benchmarks import exact, interactive, megapixels, profile, sampling, stereo, wide_models
+from benchmarks import exact, interactive, labeling, megapixels, profile, sampling, stereo, wide_models
 from perturbmax.pipeline._tables import write_table
 
 GROUPS = {
@@ -36,6 +36,9 @@ GROUPS = {
         exact.chains,
         wide_models.exact_map,
         interactive.training,
+        labeling.tagging,
+        labeling.tagging_linearity,
+        labeling.many_labels,
         interactive.stroke,
         interactive.large_photograph,
     )

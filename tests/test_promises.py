@@ -67,6 +67,28 @@ def test_a_version_1_classifier_opens():
     assert load_classifier(FORMATS / "classifier-v1.json").predict([[0.5], [8.5]]).tolist() == [["0", "1"], ["1", "0"]]
 
 
+def test_a_version_1_classifier_predicts_as_its_release_did(cli, tmp_path):
+    """That release told "Cat" from "cat", and had no mean to fill in."""
+    model, new = FORMATS / "classifier-v1-command.json", tmp_path / "new.csv"
+    new.write_text("kind,tame,size\nCat,True,1\ncat,False,11\ndog,False,2\ncow,False,9\n")
+    rows = ["class,proper,calm", "small,1,true", "big,0,false", "small,0,false", "big,0,false"]
+    assert cli("predict", model, new)[1].split() == rows
+    new.write_text("kind,tame,size\nCat,True,\n")
+    assert "line 2, column 'size': the value is missing" in cli("predict", model, new)[2]
+
+
+def test_a_version_2_classifier_opens(cli, tmp_path):
+    (tmp_path / "new.csv").write_text("kind,tame,size\nCat,TRUE,\ndog,false,11\n")
+    predicted = cli("predict", FORMATS / "classifier-v2.json", tmp_path / "new.csv")[1]
+    assert predicted.split()[1:] == ["small,1,true", "big,0,false"]
+
+
+def test_a_version_2_labeler_opens():
+    sentences = [[{"word": first}, {"word": "fish"}] for first in ("the", "we")]
+    tags = load_classifier(FORMATS / "classifier-v2-labeler.json").predict(sentences)
+    assert np.array(tags).tolist() == [["article", "noun"], ["pronoun", "verb"]]
+
+
 def test_a_version_1_annotation_opens():
     strokes = painted(StrokeStore(FORMATS / "annotation-v1.json", CASES / "img_rgb.png", (8, 12)).strokes, (8, 12), 1.0)
     assert np.argwhere(strokes.foreground).tolist() == [[2, 9], [3, 9], [4, 9]]

@@ -103,6 +103,11 @@ CHANGES = [
     ("Pseudo-max trains much", "method == 'pseudo-max'", "value + 100", "refuted"),
     ("On real data, pseudo-max", "method == 'pseudo-max'", "value + 0.015", "refuted"),
     ("On real data, the edges", "method == 'no edges'", "0", "refuted"),
+    ("With tied weights, the edges", "method == 'no edges'", "0", "refuted"),
+    ("With tied weights, pseudo-max is", "method == 'pseudo-max' and graph == 'grids'", "value + 0.03", "refuted"),
+    ("With tied weights, pseudo-max is", "method == 'no edges'", "value - 0.07", "inconclusive"),
+    ("With tied weights, perturb-max", "method == 'perturb-max'", "value + 0.02", "refuted"),
+    ("With tied weights, pseudo-max trains", "method == 'pseudo-max'", "value + 100", "refuted"),
     ("Steps along", "source == 'model'", "value + 0.02", "inconclusive"),
 ]
 

@@ -199,6 +199,15 @@ def test_sparse_features_stay_sparse(method):
     assert peak_bytes(lambda: labeler.fit(X, y).predict_proba(X)) < 2000 * width * 8 / 50
 
 
+def test_only_loops_keep_the_default_pair_penalty_from_falling_with_the_data():
+    def fall(shape):
+        X, y = [np.ones((*shape, 1))], [np.indices(shape).sum(axis=0) % 2]
+        return GraphLabeler().fit(X, y).pair_penalty_ / GraphLabeler().fit(X, y, sample_weight=[100]).pair_penalty_
+
+    assert fall((900,)) == pytest.approx(100)
+    assert fall((30, 30)) < 2
+
+
 def test_it_warns_if_it_stops_early():
     with pytest.warns(ConvergenceWarning, match="duality gap"):
         GraphLabeler(1e-7, 1e-7, max_iter=1, tol=1e-6).fit(*noisy_chains(30))
