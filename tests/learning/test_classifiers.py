@@ -246,3 +246,11 @@ def test_emotions_beats_independent_svms_on_exact_match(data):
     svms = make_pipeline(StandardScaler(), OneVsRestClassifier(GridSearchCV(LinearSVC(), {"C": [0.003, 0.01, 0.1, 1]})))
     assert train.labels.shape[1] == 6
     assert PseudoMaxClassifierCV().fit(*train).score(*test) > svms.fit(*train).score(*test)
+
+
+@pytest.mark.parametrize("container", [list, pd.Series])
+def test_ragged_examples_are_sent_to_the_labeler(container):
+    with pytest.raises(pm.InvalidInputError, match=r"row 1 of X has the length 3, but row 0 has 2; .* GraphLabeler"):
+        PseudoMaxClassifier().fit(container([np.ones((2, 4)), np.ones((3, 4))]), [[0, 1], [0, 1, 1]])
+    with pytest.raises(pm.InvalidInputError, match="row 1 of the labels has the length 3"):
+        PseudoMaxClassifier().fit(np.ones((2, 4)), container([[0, 1], [0, 1, 1]]))

@@ -29,6 +29,7 @@ from perturbmax.learning._inputs import (
     Classes,
     Features,
     as_weights,
+    check_not_ragged,
     decode_labels,
     encode_labels,
     label_table,
@@ -209,6 +210,7 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
 
     def _features(self, X: Any, *, reset: bool) -> Features:
         """Finiteness is checked here, since scikit-learn's error would not say where."""
+        check_not_ragged(X, "X")
         X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False)
         stored = stored_values(X)
         if np.isfinite(stored).all():

@@ -44,8 +44,29 @@ def as_weights(sample_weight: ArrayLike | None, count: int) -> Floats:
     return weights
 
 
+def check_not_ragged(rows: Any, name: str) -> None:
+    """NumPy's own error would name neither the row nor the remedy."""
+    is_objects = getattr(rows, "ndim", 0) == 1 and rows.dtype == object
+    if not (isinstance(rows, list | tuple) or is_objects):
+        return
+    lengths = np.array([_length_of(row) for row in rows])
+    differs = lengths != lengths[:1]
+    if differs.any():
+        row = first_true(differs)
+        cause = f"row {row} of {name} has the length {lengths[row]}, but row 0 has {lengths[0]}"
+        raise InvalidInputError(f"{cause}; for examples of different sizes, use GraphLabeler")
+
+
+def _length_of(row: Any) -> int:
+    """A single value counts as 1."""
+    if isinstance(row, list | tuple):
+        return len(row)
+    return row.shape[0] if getattr(row, "ndim", 0) else 1
+
+
 def label_table(y: Any, *, ensure_2d: bool) -> tuple[Classes, list[object] | None]:
     """Labels as an array, and their columns' names if they came in a data frame."""
+    check_not_ragged(y, "the labels")
     names = list(y.columns) if hasattr(y, "columns") else None
     if sparse.issparse(y):
         y = y.toarray()
