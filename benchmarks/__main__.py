@@ -36,11 +36,11 @@ GROUPS = {
         exact.chains,
         wide_models.exact_map,
         interactive.training,
+        interactive.stroke,
+        interactive.large_photograph,
         labeling.tagging,
         labeling.tagging_linearity,
         labeling.many_labels,
-        interactive.stroke,
-        interactive.large_photograph,
     )
 }
 

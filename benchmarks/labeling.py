@@ -16,7 +16,7 @@ from benchmarks.workloads import tagged_sentences
 from perturbmax.learning import GraphLabeler, GraphLabelerCV, PseudoMaxClassifierCV
 
 METHODS = ("pseudo-max", "max-margin", "perturb-max")
-CRFSUITE_PENALTIES = (0.003, 0.01, 0.03, 0.1, 0.3)
+CRFSUITE_PENALTIES = (0.03, 0.06, 0.1, 0.3)
 FOLDS = KFold(4)  # not shuffled, since sentences of one document share their words
 
 
@@ -24,14 +24,12 @@ def tagging(data: Path) -> Iterator[Row]:
     """Both sides choose their penalties on the same folds of the training file, and start from the same dicts."""
     train, (sentences, tags) = (tagged_sentences(data / f"tagging/english-{part}.tsv.gz") for part in ("train", "test"))
     with tempfile.TemporaryDirectory() as folder:
-        peer = _Crfsuite(Path(folder, "model"))
-        penalty = max(CRFSUITE_PENALTIES, key=partial(peer.held_out_accuracy, *train))
+        peer, dense_peer = (_Crfsuite(Path(folder, str(dense)), *train, is_dense=dense) for dense in (False, True))
         settings = [GraphLabelerCV(method=method, cv=FOLDS).fit(*train).best_params_ for method in METHODS]
         labelers = [GraphLabeler(**own, method=method) for method, own in zip(METHODS, settings, strict=True)]
         fits = [partial(labeler.fit, *train) for labeler in labelers]
-        *seconds, peer_seconds = best_seconds(*fits, partial(peer.fit, *train, penalty), rounds=3, warm_up=False)
+        *seconds, peer_seconds = best_seconds(*fits, partial(peer.fit, *train, peer.penalty), rounds=3, warm_up=False)
 
-        yield Row("Tagging, the c2 that CRFsuite chose", "", f"{penalty:g}")
         peer_accuracy = _accuracy(peer.predict(sentences), tags)
         for method, labeler, own_seconds in zip(METHODS, labelers, seconds, strict=True):
             accuracy = _accuracy(labeler.predict(sentences), tags)
@@ -39,6 +37,9 @@ def tagging(data: Path) -> Iterator[Row]:
             yield Row(f"Tagging, token accuracy, {method}", *figures, "-0.01, aim above 0")
             target = "5x, aim 20x" if method == "pseudo-max" else ""
             yield speed_row(f"Tagging, one fit, {method}", own_seconds, peer_seconds, target)
+        (dense_seconds,) = best_seconds(partial(dense_peer.fit, *train, dense_peer.penalty), rounds=1, warm_up=False)
+        dense_figures = f"{_accuracy(dense_peer.predict(sentences), tags):.4f}, in {duration(dense_seconds)}"
+        yield Row("Tagging, CRFsuite with `all_possible_states`", "", dense_figures)
 
         ours, theirs = best_seconds(partial(labelers[0].predict, sentences), partial(peer.predict, sentences))
         yield speed_row("Tagging, prediction from dicts", ours, theirs, "1x, aim 3x")
@@ -77,13 +78,19 @@ def many_labels() -> Iterator[Row]:
 
 
 class _Crfsuite:
-    """Its L-BFGS, called directly, which is faster than through sklearn-crfsuite."""
+    """Its L-BFGS, called directly, with the c2 that does best on held-out sentences as `penalty`.
 
-    def __init__(self, path: Path) -> None:
+    Args:
+        is_dense: give every feature a weight for every tag, as ours do. Its default is faster.
+    """
+
+    def __init__(self, path: Path, sentences: list[Any], tags: list[list[str]], *, is_dense: bool) -> None:
         self._path = str(path)
+        self._is_dense = is_dense
+        self.penalty = max(CRFSUITE_PENALTIES, key=partial(self._held_out_accuracy, sentences, tags))
 
     def fit(self, sentences: list[Any], tags: list[list[str]], penalty: float) -> None:
-        trainer = pycrfsuite.Trainer("lbfgs", {"c2": penalty, "feature.possible_transitions": True}, verbose=False)
+        trainer = pycrfsuite.Trainer("lbfgs", {"c2": penalty, "feature.possible_states": self._is_dense}, verbose=False)
         for sentence, own in zip(sentences, tags, strict=True):
             trainer.append(sentence, own)
         trainer.train(self._path)
@@ -93,7 +100,7 @@ class _Crfsuite:
     def predict(self, sentences: list[Any]) -> list[list[str]]:
         return list(map(self._tagger.tag, sentences))
 
-    def held_out_accuracy(self, sentences: list[Any], tags: list[list[str]], penalty: float) -> float:
+    def _held_out_accuracy(self, sentences: list[Any], tags: list[list[str]], penalty: float) -> float:
         predicted = []
         for kept, held in FOLDS.split(sentences):
             self.fit([sentences[number] for number in kept], [tags[number] for number in kept], penalty)

@@ -142,6 +142,13 @@ def results_quotes():
     yield "error is {:.3f} with them and {:.3f} without".format(*errors)
     gains = (judged("On real data, the edges", "multilabel", [folder]) for folder in ("", "other-data/emotions/"))
     yield "gain {} on Yeast, and {} on the smaller Emotions".format(*map(last_interval, gains))
+
+    def on_grids(method, size):
+        return mean("graph_labeling", quantity="test_error", graph="grids", method=method, size=size)
+
+    yield f"its error is {on_grids('pseudo-max', 8):.3f}, against max-margin's {on_grids('max-margin', 8):.3f}"
+    largest = (on_grids(method, 128) for method in ("pseudo-max", "max-margin", "no edges"))
+    yield "at {:.3f} against {:.3f}, where no edges give {:.3f}".format(*largest)
     yield f"wrong at {mean('stereo', quantity='error_rate'):.0%} of"
     aurocs = where(table("stereo"), quantity="auroc").groupby("method")["value"].mean()
     yield f"an AUROC of {aurocs['spread of samples']:.2f}"
@@ -162,6 +169,12 @@ def readme_quotes():
     yield f"{ratios['96x96x96 volume']:.0f} times on a volume"
     yield f"is {ratios.filter(like='Stereo: one more sample').item():.0f} times as fast as gco"
     yield f"costs {ratios['One more sample at 12 megapixels, against one MAP']} of a MAP call"
+    measured = table("benchmarks/performance").set_index("work")
+    ours, peer = measured.loc["Tagging, token accuracy, pseudo-max", ["ours", "peer"]].astype(float)
+    yield f"trains {ratios['Tagging, one fit, pseudo-max']:.0f} times as fast as CRFsuite"
+    yield f"an accuracy of {ours:.3f} against {peer:.3f}"
+    best = float(measured.loc["Tagging, token accuracy, perturb-max", "ours"])
+    yield f"reaches {best:.3f}, and is {ratios['Tagging, one fit, perturb-max']:.0f} times as fast"
     for method, words in {
         "MAP": "IoU of {:.2f} on ten GrabCut photographs, and {:.2f} on ten unseen ones",
         "grabCut": "`grabCut` has {:.2f} and {:.2f}",
