@@ -69,7 +69,9 @@ class TreeReweighted(Engine):
         job.limits.check_memory(tables_bytes(lattice), self.name)
         self._model, self._lattice, self._job = model, lattice, job
         self._sizes = sizes = Sizes.of(lattice)
-        self._pass_seconds = model.num_variables * _pixel_seconds(sizes, band_radius(lattice.label_table))
+        usual_rows, most_rows = _rows_read(sizes, band_radius(lattice.label_table))
+        self._pass_seconds = model.num_variables * _pixel_seconds(sizes, usual_rows)
+        self._piece = int(Budget.PIECE / _pixel_seconds(sizes, most_rows)) + 1
         if spare_seconds is None:
             spare_seconds = max(Budget.CLOSING_A_GAP / job.solves, Budget.SHORTEST_CLOSING)
         self._most_iterations = min(spare_seconds / (2 * self._pass_seconds), _MOST_PLAIN_ITERATIONS)
@@ -104,8 +106,7 @@ class TreeReweighted(Engine):
     def _take_run(self, limits: Limits) -> Run:
         with self._lock:
             if self._prepared is None:
-                piece = int(self._model.num_variables * Budget.PIECE / self._pass_seconds) + 1
-                self._prepared = prepare(self._lattice, self._sizes, piece, limits)
+                self._prepared = prepare(self._lattice, self._sizes, self._piece, limits)
         try:
             return self._idle.get_nowait()
         except queue.Empty:
@@ -145,7 +146,13 @@ class TreeReweighted(Engine):
         return is_within_rounding(score, run.upper_bound, magnitude)
 
 
-def _pixel_seconds(sizes: Sizes, radius: int) -> float:
-    """Modelled, for one pass. Without a band, a message reads a few rows of the table."""
-    rows = radius + 2 if radius >= 0 else 2 + math.isqrt(sizes.width)
+def _rows_read(sizes: Sizes, radius: int) -> tuple[int, int]:
+    """Of the table, by one message: usually, and at most. Without a band, close scores make it read them all."""
+    if radius >= 0:
+        return radius + 2, radius + 2
+    return 2 + math.isqrt(sizes.width), 2 + sizes.width
+
+
+def _pixel_seconds(sizes: Sizes, rows: int) -> float:
+    """Modelled, for one pass in which each message reads so many rows."""
     return Price.TRWS_PIXEL + len(sizes.offsets) * sizes.width / WIDTH * rows * Price.TRWS_VECTOR
